@@ -1,0 +1,1 @@
+"""Crawl JavaScript-heavy sites from a YAML rule set."""

@@ -1,0 +1,8 @@
+"""The stated limits. Each is set above what real sites bring; docs/limits.md lists them."""
+
+MAX_REPLY_BYTES = 50_000_000  # After decompression. Sitemaps and downloaded files too.
+MAX_ROBOTS_BYTES = 512_000  # RFC 9309 asks for at least 500 KiB; the rest is not read.
+MAX_URL_LENGTH = 8_192
+MAX_DOM_NODES = 1_000_000
+MAX_DOM_DEPTH = 1_000
+MAX_REGEX_SECONDS = 1.0

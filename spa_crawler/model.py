@@ -1,0 +1,92 @@
+"""The values that travel between the stages."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Record = dict[str, Any]
+Mode = Literal["http", "browser", "app"]
+Kind = Literal["page", "robots", "sitemap", "file"]
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Something to fetch."""
+
+    url: str
+    method: str = "GET"
+    body: str | None = None  # JSON
+    carried: Mapping[str, Any] = field(default_factory=dict)
+    kind: Kind = "page"
+    listed: bool = False  # From a start file: crawled onward only by a rule's own `follow`.
+    named: bool = False  # Picked by a rule's own `follow` or callback, not merely found on a page.
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A request that a page made, and its reply. Header names are in lower case."""
+
+    url: str
+    status: int  # 0: no reply came.
+    method: str = "GET"
+    resource: str = "fetch"  # The browser's resource type, in lower case.
+    request_body: bytes = b""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One sighting of an element that `each` matched, as XML."""
+
+    markup: str
+    slot: int  # Sightings of the same row share a slot; the later one is the fresher.
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """All that one attempt gave. Extraction needs nothing else."""
+
+    url: str  # The final one.
+    body: bytes = b""  # The reply or, if `rendered`, the flattened DOM as XML in UTF-8.
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=lambda: {"content-type": "text/html; charset=utf-8"})
+    requested_url: str = ""
+    mode: Mode = "http"  # How it was really served: a tab's first page in `app` is a full load.
+    rendered: bool = False
+    frame: "Page | None" = None  # The document in the rule's `frame`.
+    rows: tuple[Row, ...] | None = None  # Gathered during steps or `open`; None: read them from `body`.
+    links: tuple[str, ...] = ()  # For `follow`, but not in `body`: click targets, links that left the DOM.
+    responses: tuple[Exchange, ...] = ()
+    failed_calls: tuple[Exchange, ...] = ()  # Data calls whose failure may have cost the page its data.
+    warnings: tuple[str, ...] = ()
+    screenshot: bytes | None = None  # PNG
+    waited_for: tuple[str, ...] = ()
+    fetched_at: float = field(default_factory=time.time)
+
+    @property
+    def media_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Why a page's records are not all there. `reason` is the same for pages that fail the same way."""
+
+    reason: str
+    detail: str = ""
+    field: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction:
+    """What the rules make of a page."""
+
+    rule: str | None = None
+    records: tuple[Record, ...] = ()  # Complete ones: fields, `_url`, `_rule` and any `_warnings`.
+    incomplete: tuple[Record, ...] = ()
+    problems: tuple[Problem, ...] = ()  # Any of these fails the page.
+    links: tuple[Link, ...] = ()  # Absolute, http(s), each once, not yet held against the scope.
+    notes: tuple[str, ...] = ()  # For the summary, such as one key with two values.
+    verdict: Literal["page", "not_found", "blocked", "file"] = "page"
