@@ -1,0 +1,75 @@
+"""The command line. Each command is the `command` of a module here, imported only when it is run."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from spa_crawler.cli import messages
+from spa_crawler.errors import CrawlerError
+
+# Name: module, and its line in --help.
+COMMANDS = {
+    "demo": ("demo", "Serve the bundled sample app and crawl it."),
+    "init": ("init", "Propose a rule set for a page."),
+    "try": ("try_", "Show what a rule set makes of one page, and why."),
+    "check": ("check", "Validate a rule set."),
+    "crawl": ("crawl", "Crawl by a rule set, or map the links of a URL."),
+    "status": ("status", "Show how a crawl is going, or how it went."),
+    "retry": ("retry", "Fetch the pages that failed once more."),
+    "export": ("export", "Write a crawl's records to further targets."),
+    "report": ("report", "Write an HTML page about a crawl."),
+    "record": ("record", "Save pages as fixtures."),
+    "test": ("test", "Replay fixtures offline."),
+    "login": ("login", "Sign in by hand and save the session."),
+    "schema": ("schema", "Print the JSON Schema of rule sets."),
+    "doctor": ("doctor", "Check the browser, or install one."),
+}
+
+
+class Commands(click.Group):
+    """Loads commands late, and turns the ways that they end into a message and an exit status."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise click.NoSuchCommand(cmd_name, possibilities=COMMANDS, ctx=ctx)
+        command: click.Command = import_module(f"{__name__}.{COMMANDS[cmd_name][0]}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, line) for name, (_, line) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        messages.configure()
+        try:
+            return super().invoke(ctx)
+        except (KeyboardInterrupt, click.Abort) as stop:
+            messages.interrupted(str(stop))
+            ctx.exit(messages.INTERRUPTED)
+        except BrokenPipeError:
+            # The reader has all that it wants. Python would complain when it flushes the pipe at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except CrawlerError as error:
+            messages.error(str(error))
+            ctx.exit(error.exit_code)
+        except OSError as error:
+            messages.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            ctx.exit(1)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="spa-crawler", message="%(package)s %(version)s")
+def main() -> None:
+    """Crawl JavaScript-heavy sites from a YAML rule set.
+
+    Data goes to standard output and everything else to standard error.
+    """

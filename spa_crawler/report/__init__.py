@@ -1,0 +1,1 @@
+"""Describing a crawl to people: shared wording, and the HTML report."""
