@@ -1,0 +1,1 @@
+"""Benchmarks, scale runs and the chaos run. See docs/performance.md."""
