@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.command import Command
 from tests.server import Server
+from tests.services import mongodb_server, mongodb_url, postgres_server, postgres_url  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
