@@ -42,6 +42,7 @@ class Row:
 
     markup: str
     slot: int  # Sightings of the same row share a slot; the later one is the fresher.
+    page: bytes = b""  # The page as XML while `open` had this row open; `from: page` reads it, if given.
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,3 +91,4 @@ class Extraction:
     links: tuple[Link, ...] = ()  # Absolute, http(s), each once, not yet held against the scope.
     notes: tuple[str, ...] = ()  # For the summary, such as one key with two values.
     verdict: Literal["page", "not_found", "blocked", "file"] = "page"
+    redirect: str | None = None  # Where a plain reply's prompt refresh leads. Nothing else was read.
