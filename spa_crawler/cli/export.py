@@ -1,8 +1,10 @@
 import logging
+import sys
 
 import click
 
 from spa_crawler.cli import messages, options
+from spa_crawler.dataset import Dataset
 from spa_crawler.report.wording import headline
 from spa_crawler.results import Results
 
@@ -26,4 +28,13 @@ def command(
         summary = results.summary()
         if summary.state != "finished" or summary.failed:
             messages.say(f"The crawl is incomplete, so records may be missing. {headline(summary)}", logging.WARNING)
-        results.export(targets, changes=changes)
+        on_screen = sys.stdout.isatty()
+        results.export([_Screen() if on_screen and target == "-" else target for target in targets], changes=changes)
+
+
+class _Screen:
+    """Standard output when it is a terminal, which would obey some of the characters that JSON leaves as they are."""
+
+    def write(self, dataset: Dataset) -> None:
+        for stored in dataset.records():
+            messages.show(stored.json)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from spa_crawler.cli.messages import safe
-from spa_crawler.report.wording import count, headline, share
+from spa_crawler.report.wording import headline, rule_counts, share
 from spa_crawler.summary import Group, RuleSummary, Summary
 
 _GROUPS = 10
@@ -53,12 +53,7 @@ def next_steps(summary: Summary, how_to_resume: str) -> list[str]:
 
 def _rules(rules: Sequence[RuleSummary]) -> Iterator[Line]:
     for rule in rules:
-        counts = [count(rule.pages, "page")]
-        if rule.filled or rule.records:
-            counts.append(count(rule.records, "record"))
-        if rule.warned:
-            counts.append(f"{rule.warned:,} with _warnings")
-        yield Line(f"Rule {rule.name}: {', '.join(counts)}", "yellow" if rule.warned else None)
+        yield Line(f"Rule {rule.name}: {rule_counts(rule)}", "yellow" if rule.warned else None)
         if rule.records:
             width = max(map(len, rule.filled), default=0)
             for name, filled in rule.filled.items():

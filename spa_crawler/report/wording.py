@@ -1,6 +1,6 @@
 """Phrases that the terminal and the HTML report share."""
 
-from spa_crawler.summary import Summary
+from spa_crawler.summary import RuleSummary, Summary
 
 
 def count(number: int, noun: str) -> str:
@@ -19,6 +19,15 @@ def duration(seconds: float) -> str:
         return f"{max(seconds, 0):.1f} s"
     minutes, seconds = divmod(round(seconds), 60)
     return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def rule_counts(rule: RuleSummary) -> str:
+    counts = [count(rule.pages, "page")]
+    if rule.filled or rule.records:
+        counts.append(count(rule.records, "record"))
+    if rule.warned:
+        counts.append(f"{rule.warned:,} with _warnings")
+    return ", ".join(counts)
 
 
 def headline(summary: Summary) -> str:

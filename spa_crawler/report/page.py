@@ -1,0 +1,110 @@
+"""The report: one self-contained HTML page about a crawl."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from importlib.resources import files
+from itertools import islice
+from xml.etree.ElementTree import Element
+
+from spa_crawler.report.chart import chart
+from spa_crawler.report.markup import Content, document, link, table, tag
+from spa_crawler.report.wording import count, headline, rule_counts, share
+from spa_crawler.results import Results
+from spa_crawler.rules import RuleSet
+from spa_crawler.summary import Group, RuleSummary, Stats, Summary
+
+_EXAMPLES = 100  # URLs for each cause.
+_SAMPLES = 5  # Records for each rule.
+_BROKEN_LINKS = 5_000
+_HOLDERS = 10  # Pages for each broken link.
+
+
+def render(rules: RuleSet, results: Results) -> str:
+    summary = results.summary(examples=_EXAMPLES)
+    throughput = results.throughput()
+    sections: dict[str, Sequence[Element]] = {
+        "Outcomes": [_outcomes(summary.stats)],
+        "Drift": _listed(summary.drift),
+        "Notes": _listed(summary.notes),
+        "Throughput": [tag("p.aside", "Pages a second"), chart(throughput)] if throughput else [],
+        "Failures": [_group(group, unfolded=True) for group in summary.failed],
+        "Rules": [_rule(rule, results) for rule in summary.rules],
+        "Broken links": list(_broken_links(results.broken_links())),
+        "Skipped": [_group(group, unfolded=False) for group in summary.skipped],
+    }
+    title = f"Crawl report: {rules.name}"
+    body = tag("body", tag("h1", title), *_verdict(summary))
+    for heading, content in sections.items():
+        if content:
+            body.append(tag("section", tag("h2", heading), *content, id=heading.lower().replace(" ", "-")))
+    return document(title, files(__package__).joinpath("style.css").read_text("utf-8"), body, rules.secrets)
+
+
+def _verdict(summary: Summary) -> Iterator[Element]:
+    started = datetime.fromtimestamp(summary.started_at, UTC)
+    yield tag("p.aside", f"Crawl {summary.crawl_id}, started {started:%Y-%m-%d %H:%M:%S} UTC")
+    yield tag("p.good" if summary.ok and summary.state == "finished" else "p.bad", headline(summary))
+    if summary.stopped:
+        yield tag("p.bad", f"Stopped early: {summary.stopped}")
+
+
+def _outcomes(stats: Stats) -> Element:
+    figures = {
+        "records": stats.records,
+        "done": stats.done,
+        "skipped": stats.skipped,
+        "failed": stats.failed,
+        "pending": stats.pending,
+    }
+    return tag("dl", *(tag("div", tag("dt", name), tag("dd", f"{number:,}")) for name, number in figures.items()))
+
+
+def _listed(items: Sequence[str]) -> list[Element]:
+    return [tag("ul.warning", *(tag("li", item) for item in items))] if items else []
+
+
+def _group(group: Group, *, unfolded: bool) -> Element:
+    rows = [(link(url), detail) for url, detail in group.examples]
+    heading = tag("summary", tag("b", f"{group.count:,}"), f" {group.reason}")
+    details = tag("details", heading, table(["URL", "Detail"], rows), *_more(group.count - len(rows)))
+    if unfolded and len(rows) <= _HOLDERS:
+        details.set("open", "")
+    return details
+
+
+def _rule(rule: RuleSummary, results: Results) -> Element:
+    article = tag("article", tag("h3", rule.name), tag("p.aside", rule_counts(rule)))
+    if not rule.records:
+        return article
+    fill_rates = [
+        (name, tag("span", tag("meter", value=filled, max=rule.records), f" {share(filled, rule.records)}"))
+        for name, filled in rule.filled.items()
+    ]
+    samples = list(islice(results.records(rule.name), _SAMPLES))
+    columns = list(dict.fromkeys(name for record in samples for name in record if name != "_rule"))
+    rows = [[_value(name, record.get(name)) for name in columns] for record in samples]
+    article.append(tag("div.fill-rates", table(["Field", "Filled"], fill_rates)))
+    article.append(tag("div.samples", tag("p.aside", f"Sample of {count(len(rows), 'record')}"), table(columns, rows)))
+    return article
+
+
+def _value(name: str, value: object) -> Content:
+    if isinstance(value, str):
+        return link(value) if name == "_url" else value
+    return tag("code", json.dumps(value, ensure_ascii=False))
+
+
+def _broken_links(broken: Sequence[tuple[str, str, Sequence[str]]]) -> Iterator[Element]:
+    if broken:
+        rows = [(link(url), detail, _holders(pages)) for url, detail, pages in broken[:_BROKEN_LINKS]]
+        yield table(["Link", "Detail", "Found on"], rows)
+        yield from _more(len(broken) - len(rows))
+
+
+def _holders(pages: Sequence[str]) -> Element:
+    return tag("div", *(tag("div", link(page)) for page in pages[:_HOLDERS]), *_more(len(pages) - _HOLDERS))
+
+
+def _more(number: int) -> list[Element]:
+    return [tag("p.aside", f"and {number:,} more")] if number > 0 else []
