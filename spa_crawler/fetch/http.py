@@ -1,0 +1,134 @@
+"""The fetcher that makes plain requests, following redirects one admitted hop at a time."""
+
+import asyncio
+from collections.abc import Mapping
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+from spa_crawler.errors import Fault, FetchError, Refused, UsageError
+from spa_crawler.fetch import faults
+from spa_crawler.fetch.cookies import Cookies
+from spa_crawler.fetch.credentials import basic_auth, split_credentials
+from spa_crawler.fetch.network import Network
+from spa_crawler.fetch.protocol import Request
+from spa_crawler.fetch.reply import Reply
+from spa_crawler.fetch.transport import AiohttpTransport, Hop, Transport
+from spa_crawler.limits import MAX_CONNECT_SECONDS, MAX_URL_LENGTH
+from spa_crawler.model import Exchange, Page
+from spa_crawler.urls import resolve
+
+_ROBOTS_REDIRECTS = 5  # The least that RFC 9309 asks for.
+
+
+class HttpFetcher:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._transport = _transport_for(network)
+        self._jar: Cookies | None = None
+        locale = network.rules.browser.locale or "en-US"
+        self._headers = {"User-Agent": network.user_agent, "Accept-Language": locale}
+
+    async def fetch(self, request: Request) -> Page:
+        url, method = resolve(request.url), request.method
+        if url is None:
+            raise Refused("not an http(s) URL", request.url)
+        body = None if request.body is None else request.body.encode()
+        most_hops = self._network.rules.redirects
+        if request.kind == "robots":
+            most_hops = max(most_hops, _ROBOTS_REDIRECTS)
+        exchanges = []
+        for hops in range(most_hops + 1):
+            await request.admit(url if hops else request.url)
+            reply = await self._exchange(request, url, method, body, {} if hops else request.headers)
+            shown_url, content = split_credentials(url)[0], reply.body
+            if request.inspect:
+                address = shown_url.partition("#")[0]
+                exchanges.append(
+                    Exchange(address, reply.status, method, "document", body or b"", reply.headers, content)
+                )
+            if reply.location is None:
+                return Page(
+                    shown_url, content, reply.status, reply.headers, request.url, "http", responses=tuple(exchanges)
+                )
+            url = _redirect_target(url, reply.location)
+            if (reply.status == 303 and method != "HEAD") or (reply.status in (301, 302) and method == "POST"):
+                method, body = "GET", None
+        raise faults.too_many_redirects(most_hops)
+
+    async def adopt(self, state: Mapping[str, Any]) -> None:
+        """Use the cookies of a Playwright storage state in place of those gathered so far."""
+        self._jar = Cookies()
+        self._jar.adopt(state.get("cookies", ()))
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+    @property
+    def cookies(self) -> Cookies:
+        if self._jar is None:  # aiohttp's jar needs a running loop.
+            self._jar = Cookies()
+        return self._jar
+
+    async def _exchange(
+        self, request: Request, url: str, method: str, body: bytes | None, extra: Mapping[str, str]
+    ) -> Reply:
+        address, credentials = split_credentials(url.partition("#")[0])
+        own = {"Authorization": basic_auth(credentials)} if credentials else {}
+        if body is not None:
+            own["Content-Type"] = "application/json"
+        if request.kind == "page" and (body is not None or (request.rule and request.rule.via)):
+            own["Accept"] = "application/json, */*;q=0.8"  # Some APIs answer a browser with an HTML view.
+        headers = _merged(self._headers, own, self._network.headers_for(address), extra)
+        cookies = self.cookies
+        if cookie := cookies.header(address, self._network.cookies_for(address), headers.get("Cookie", "")):
+            headers["Cookie"] = cookie
+        hop = Hop(address, method, headers, body, min(MAX_CONNECT_SECONDS, 0.8 * request.timeout))
+        send, proxies = partial(self._send, request, hop), self._network.proxies
+        reply = await (proxies.attempt(send) if proxies else send(None))
+        if reply.cookies:
+            cookies.keep(address, reply.cookies)
+        return reply
+
+    async def _send(self, request: Request, hop: Hop, proxy: str | None) -> Reply:
+        reply = Reply(request)
+        try:
+            async with asyncio.timeout(request.timeout):
+                await self._network.guard.check(hop.url)
+                await self._transport.send(hop, proxy, reply)
+        except TimeoutError:
+            raise faults.timed_out(request.timeout) from None
+        if proxy and reply.status == 407:
+            raise faults.proxy_refused(proxy, hop.url, reply.status)
+        return reply
+
+
+def _transport_for(network: Network) -> Transport:
+    browser = network.rules.http.impersonate
+    if not browser:
+        return AiohttpTransport(network.guard)
+    if find_spec("curl_cffi") is None:
+        raise UsageError("http.impersonate needs curl-cffi. Install it with: pip install 'spa-crawler[impersonate]'")
+    from spa_crawler.fetch.impersonate import CurlTransport
+
+    return CurlTransport(network.guard, browser)
+
+
+def _merged(defaults: dict[str, str], *layers: Mapping[str, str]) -> dict[str, str]:
+    """Later headers replace earlier ones, whatever their case, and keep the earlier spelling."""
+    headers = defaults.copy()
+    for layer in layers:
+        for name, value in layer.items():
+            known = (other for other in (*headers, "Cookie") if other.lower() == name.lower())
+            headers[next(known, name)] = value
+    return headers
+
+
+def _redirect_target(url: str, location: str) -> str:
+    target = resolve(location, url)
+    if target is None:
+        raise Refused("redirect to no http(s) URL", location[:200])
+    if len(target) > MAX_URL_LENGTH:
+        raise FetchError("URL too long", f"a redirect's target is over {MAX_URL_LENGTH} characters", Fault.LASTING)
+    _, mark, fragment = url.partition("#")
+    return target if "#" in target else f"{target}{mark}{fragment}"

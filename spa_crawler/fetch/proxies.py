@@ -1,0 +1,75 @@
+"""Taking proxies in turn, and resting those that fail."""
+
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar
+
+from spa_crawler.errors import Fault, FetchError
+from spa_crawler.fetch.faults import PROXY_UNREACHABLE
+
+FIRST_REST = 30.0
+LONGEST_REST = 600.0
+
+T = TypeVar("T")
+
+
+class Proxies:
+    def __init__(self, urls: Iterable[str], clock: Callable[[], float] = time.monotonic) -> None:
+        self._turn = deque(dict.fromkeys(urls))
+        self._clock = clock
+        self._rests: dict[str, tuple[float, float]] = {}  # Until when, and for how long.
+
+    def __bool__(self) -> bool:
+        return bool(self._turn)
+
+    def next(self, besides: Iterable[str] = ()) -> str | None:
+        """The next that is not resting or, if all are, the one whose rest ends first."""
+        now, left_out = self._clock(), set(besides)
+        chosen = min(
+            (url for url in self._turn if url not in left_out),
+            key=lambda url: max(now, self._rests.get(url, (now,))[0]),
+            default=None,
+        )
+        if chosen is not None:
+            self._turn.remove(chosen)
+            self._turn.append(chosen)
+        return chosen
+
+    def failed(self, url: str) -> None:
+        now = self._clock()
+        until, rest = self._rests.get(url, (now, FIRST_REST / 2))
+        if until <= now:  # Requests that fail together count once.
+            rest = min(2 * rest, LONGEST_REST)
+            self._rests[url] = (now + rest, rest)
+
+    def worked(self, url: str) -> None:
+        self._rests.pop(url, None)
+
+    async def attempt(self, send: Callable[[str], Awaitable[T]]) -> T:
+        """Send through one proxy after another, so that a dead one costs the page nothing.
+
+        A timeout or a hang-up may be the host's doing. It earns one more proxy, and counts against the first only if
+        the second gets through.
+        """
+        tried: list[str] = []
+        errors: list[FetchError] = []
+        doubted: tuple[str, FetchError] | None = None
+        while (proxy := self.next(tried)) is not None:
+            tried.append(proxy)
+            try:
+                result = await send(proxy)
+            except FetchError as error:
+                if error.reason == PROXY_UNREACHABLE:
+                    self.failed(proxy)
+                    errors.append(error)
+                elif doubted or error.fault is Fault.LASTING:
+                    raise
+                else:
+                    doubted = proxy, error
+            else:
+                self.worked(proxy)
+                if doubted:
+                    self.failed(doubted[0])
+                return result
+        raise doubted[1] if doubted else errors[-1]

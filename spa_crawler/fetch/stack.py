@@ -1,0 +1,62 @@
+"""The fetcher that a rule set asks for: plain requests, a browser when one is needed, and signing in."""
+
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING, Any
+
+from spa_crawler.fetch.http import HttpFetcher
+from spa_crawler.fetch.network import Network
+from spa_crawler.fetch.protocol import Fetcher, Request
+from spa_crawler.model import Page
+from spa_crawler.rules import RuleSet, Scope
+
+if TYPE_CHECKING:
+    from spa_crawler.fetch.browser import BrowserFetcher
+
+
+def build_fetcher(rules: RuleSet, scope: Scope | None = None) -> Fetcher:
+    fetchers = _ByMode(Network(rules, scope or Scope(rules)))
+    if rules.setup is None and rules.login is None:
+        return fetchers
+    from spa_crawler.fetch.session import SignedIn
+
+    return SignedIn(fetchers, rules, fetchers.sign_in, fetchers.adopt)
+
+
+class _ByMode:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._http = HttpFetcher(network)
+        self._browser: BrowserFetcher | None = None
+        self._state: Mapping[str, Any] | None = None
+
+    async def fetch(self, request: Request) -> Page:
+        if request.mode == "http" or request.kind != "page":
+            return await self._http.fetch(request)
+        return await (await self._browser_fetcher()).fetch(request)
+
+    async def sign_in(self) -> Any:
+        from spa_crawler.fetch.browser.signin import sign_in
+
+        return await sign_in(await self._browser_fetcher(), self._network.rules)
+
+    async def adopt(self, state: Mapping[str, Any]) -> None:
+        self._state = state
+        await self._http.adopt(state)
+        if self._browser:
+            await self._browser.adopt(state)
+
+    async def aclose(self) -> None:
+        async with AsyncExitStack() as stack:
+            for part in (self._network, self._http, self._browser):
+                if part:
+                    stack.push_async_callback(part.aclose)
+
+    async def _browser_fetcher(self) -> "BrowserFetcher":
+        if self._browser is None:
+            from spa_crawler.fetch.browser import BrowserFetcher
+
+            self._browser = BrowserFetcher(self._network)
+            if self._state:
+                await self._browser.adopt(self._state)
+        return self._browser
