@@ -1,6 +1,6 @@
 """CSS selectors, as browsers read them, to XPath 1.0.
 
-cssselect supplies the tokens. Its grammar stops short of the nested lists that DevTools accepts, so the grammar is here.
+cssselect supplies the tokens, but its grammar stops short of the nested lists that DevTools accepts.
 As in a browser, a selector is tested from its subject leftwards: `a > b` is `descendant::b[parent::a]`.
 """
 
@@ -190,7 +190,7 @@ class _Parser:
         start, tag, is_scope = self._at, "*", False
         tests = []
         if self._next.type == "IDENT":
-            tag = css_tests.element_node(self._pop())
+            tag = css_tests.safe_name(self._pop())
         else:
             self._take("*")
         while not self._at_ending():
@@ -216,6 +216,8 @@ class _Parser:
     def _attribute(self) -> str:
         self._spaces()
         name = self._name("an attribute name")
+        if self._take(":"):  # Browsers want it escaped, but it can mean nothing else.
+            name, self._standard = f"{name}:{self._name('a name')}", False
         self._spaces()
         if self._take("]"):
             return css_tests.attribute_node(name)

@@ -1,9 +1,9 @@
-"""The XPath predicate for each simple CSS selector. The trees that they run on have lower-case element names."""
+"""The XPath predicate for each simple CSS selector."""
 
 import re
 from string import ascii_lowercase, ascii_uppercase
 
-_XML_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+_NOT_IN_NAME = re.compile(r"[^a-z0-9_.\-\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u3001-\ud7ff]")
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 # HTML compares the values of these without regard to case.
 _CASELESS = re.compile(
@@ -24,16 +24,13 @@ def _lower(expression: str) -> str:
     return f"translate({expression}, '{ascii_uppercase}', '{ascii_lowercase}')"
 
 
-def element_node(name: str) -> str:
-    name = name.translate(_LOWER)
-    return name if _XML_NAME.fullmatch(name) else f"*[name()={literal(name)}]"
+def safe_name(name: str) -> str:
+    """The name that an element or attribute has in a parsed page: `xlink:Href` is `xlink_href`."""
+    return re.sub(r"^(?=[0-9.-])", "_", _NOT_IN_NAME.sub("_", name.lower()))
 
 
 def attribute_node(name: str) -> str:
-    lower = name.translate(_LOWER)
-    if name == lower and _XML_NAME.fullmatch(name):
-        return f"@{name}"
-    return f"@*[{_lower('name()')}={literal(lower)}]"  # SVG keeps capitals, as in viewBox.
+    return f"@{safe_name(name)}"
 
 
 def attribute(name: str, operator: str, value: str, ignore_case: bool = False) -> str:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, model_validator
 
 from spa_crawler.rules import values as v
+from spa_crawler.rules.css_tests import safe_name
 from spa_crawler.rules.section import Section, key
 from spa_crawler.rules.selectors import Selector
 from spa_crawler.rules.source import Mistake, Text, shown
@@ -25,8 +26,14 @@ def _named_fields(value: object) -> object:
         if not isinstance(name, str) or not name.strip() or not name.isprintable():
             raise Mistake(f"{shown(name)} cannot name a field. Use printable text", name)
         if name.startswith("_"):
-            raise Mistake(f"names that start with _ are kept for the crawler's own, such as _url. Rename it", name)
+            raise Mistake("names that start with _ are kept for the crawler's own, such as _url. Rename it", name)
     return value
+
+
+def _attribute(value: object) -> str:
+    if not re.fullmatch(r"[^\s\"'<>/=]+", name := v.filled(value)):
+        raise Mistake(f"{shown(value)} is not an attribute's name. Write it like href")
+    return safe_name(name.removeprefix("@"))
 
 
 class Field(Section):
@@ -36,7 +43,9 @@ class Field(Section):
 
     css: v.Targets = key("A CSS selector, or a list to try in order.", ())
     xpath: v.XPathTargets = key("An XPath 1.0 expression, or a list to try in order.", ())
-    attr: v.Name | None = key("Read this attribute in place of the text. Alone, it reads the row's own.")
+    attr: Annotated[str, v.read_by(_attribute), v.typed_as(v.TEXT)] | None = key(
+        "Read this attribute in place of the text. Alone, it reads the row's own."
+    )
     source: Annotated[str, v.read_by(v.choice(*_SOURCES)), v.typed_as({"enum": list(_SOURCES)})] | None = key(
         "Read the whole page, its URL, the time it was fetched, or the value carried to it.", alias="from"
     )
@@ -66,17 +75,12 @@ class Field(Section):
             raise Mistake(
                 '"css" and "xpath" do not go together. To try both, put them in one list under "css"', "xpath"
             )
-        if not self.given("css", "xpath", "attr", "from", "json", "response", "regex", "fields", "default", "type"):
+        if not self.given("css", "xpath", "attr", "from", "json", "response", "regex", "fields", "type"):
             raise Mistake('nothing says where the value is. Add "css", "xpath", "attr", "json" or "from"')
         if self.source in ("url", "time", "parent") and (clash := self.given("css", "xpath", "attr", "response")):
             raise Mistake(f'"{clash[0]}" has nothing to read with "from: {self.source}". Remove one of them', clash[0])
-        if self.fields is not None and (clash := self.given("type", "regex")):
-            if clash != ["regex"] or self.json_path is None:
-                raise Mistake(
-                    f'"{clash[0]}" does not go with "fields". Move it into one of the nested fields', clash[0]
-                )
-        if self.attr and not re.fullmatch(r"[^\s\"'<>/=\[\]]+", self.attr):
-            raise Mistake(f"{shown(self.attr)} is not an attribute's name. Write it like href", "attr")
+        if self.fields is not None and self.type:
+            raise Mistake('"type" does not go with "fields". Move it into one of the nested fields', "type")
         return self
 
     @cached_property

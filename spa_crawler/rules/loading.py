@@ -24,28 +24,27 @@ def load(path: str | PathLike[str], overrides: Sequence[str] = ()) -> RuleSet:
     file = Path(path)
     try:
         data = read_file(file)
-        if not isinstance(data, Map):
-            raise RuleSetError(
-                f'{file}:1: this is not a rule set. Begin with a line like "start: https://shop.example/"'
-            )
-        for setting in overrides:
-            data = overridden(data, setting)
     except RuleSetError as error:
-        raise RuleSetError(printable(redact(str(error)))) from None
-    return _build(data, file.absolute().parent, file.stem, file.absolute())
+        raise RuleSetError(printable(str(error))) from None
+    if not isinstance(data, Map):
+        raise RuleSetError(f'{file}:1: this is not a rule set. Begin with a line like "start: https://shop.example/"')
+    return _build(data, overrides, file.absolute().parent, file.stem, file.absolute())
 
 
-def parse(data: Mapping[str, Any], *, folder: Path | None = None, name: str = "rules") -> RuleSet:
+def parse(
+    data: Mapping[str, Any], *, folder: Path | None = None, name: str = "rules", overrides: Sequence[str] = ()
+) -> RuleSet:
     """Build a rule set in code, from the same shapes as the YAML. Raises RuleSetError."""
-    return _build(data, Path(folder or Path.cwd()).absolute(), name, None)
+    return _build(data, overrides, Path(folder or Path.cwd()).absolute(), name, None)
 
 
-def _build(data: Mapping[str, Any], folder: Path, name: str, path: Path | None) -> RuleSet:
+def _build(data: Mapping[str, Any], overrides: Sequence[str], folder: Path, name: str, path: Path | None) -> RuleSet:
     secrets: set[str] = set()
     try:
+        for setting in overrides:
+            data = overridden(data, setting)
         data = located(data, name, secrets)
         rules = RuleSet.model_validate(data, context={"folder": folder})
-        rules.origins  # noqa: B018
     except ValidationError as error:
         mistakes = list(dict.fromkeys(_message(details, data, name) for details in error.errors()))
         message = "\n".join(mistakes[:_MOST_MISTAKES_SHOWN])

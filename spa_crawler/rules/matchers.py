@@ -33,6 +33,7 @@ class Host:
         self._glob = Glob(self.name, ".") if "*" in self.name or "{" in self.name else None
         self._scheme = scheme
         self._port = found[2] or _DEFAULT_PORTS.get(scheme or "", "*")
+        self.text = self.name if found[2] in (None, "*") else f"{self.name}:{found[2]}"
         self.names = self._glob.names if self._glob else []
 
     def read(self, parts: urls.Parts) -> dict[str, str] | None:

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spa_crawler import limits
 from spa_crawler.errors import RuleSetError
+from spa_crawler.rules.fields import Field
 from spa_crawler.rules.source import Items, Map, Text, closest, shown, suggest
 from spa_crawler.rules.yaml_reader import read_text
 
@@ -60,7 +61,7 @@ def _expanded(value: str, where: str, secrets: set[str]) -> Text:
     return text
 
 
-def overridden(data: Map, setting: str) -> Any:
+def overridden(data: Mapping[str, Any], setting: str) -> Any:
     """`data` with one KEY=VALUE applied."""
     dotted, equals, text = setting.partition("=")
     keys = re.sub(r"\[(\d+)\]", r".\1", dotted.strip()).split(".")
@@ -85,11 +86,13 @@ def _with(node: Any, keys: list[str], value: Any, where: str) -> Any:
         return value
     copy: Any
     at: str | int = keys[0]
-    if isinstance(node, Items):
+    if isinstance(node, list | tuple):
         copy, at = Items(), _index(node, keys[0], where)
         copy.extend(node)
         child = node[at]
-    elif isinstance(node, Map) or node is None:
+    elif isinstance(node, str) and at in Field.keys_typed():
+        return _with(_as_mapping(node), keys, value, where)
+    elif isinstance(node, Mapping) or node is None:
         copy = Map()
         copy.update(node or {})
         child = copy.get(at)
@@ -102,9 +105,15 @@ def _with(node: Any, keys: list[str], value: Any, where: str) -> Any:
     return copy
 
 
-def _index(items: Items, key: str, where: str) -> int:
+def _as_mapping(selector: str) -> Map:
+    long_form = Map()
+    long_form["css"], long_form.where = selector, getattr(selector, "where", "rules")
+    return long_form
+
+
+def _index(items: Sequence[Any], key: str, where: str) -> int:
     choices = {str(at): at for at in range(len(items))}
-    named = {str(item["name"]): at for at, item in enumerate(items) if isinstance(item, Map) and "name" in item}
+    named = {str(item["name"]): at for at, item in enumerate(items) if isinstance(item, Mapping) and "name" in item}
     if key not in (choices := choices | named):
         raise RuleSetError(f"{where}: the list has no item {shown(key)}. {suggest(key, named or list(choices)[:20])}")
     return choices[key]

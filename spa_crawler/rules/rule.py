@@ -125,7 +125,7 @@ class Via(Section):
         return self
 
     @property
-    def json(self) -> Any:  # type: ignore[override]  # Hides a method that pydantic has deprecated.
+    def json(self) -> Any:
         return self.body
 
 

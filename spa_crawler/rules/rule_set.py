@@ -11,17 +11,19 @@ from urllib.parse import unquote, urlsplit
 from pydantic import model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from spa_crawler import urls
+from spa_crawler.errors import RuleSetError
 from spa_crawler.model import Link
 from spa_crawler.rules import settings
 from spa_crawler.rules import values as v
+from spa_crawler.rules.fields import Field
 from spa_crawler.rules.matchers import Matcher
 from spa_crawler.rules.regexes import Regex
 from spa_crawler.rules.rule import Rule
 from spa_crawler.rules.section import ONE_OR_MORE, Section, key
 from spa_crawler.rules.selectors import Selector
-from spa_crawler.rules.source import Mistake, shown
-from spa_crawler.rules.start import Start
+from spa_crawler.rules.source import Items, Map, Mistake, shown, suggest
+from spa_crawler.rules.start import Start, Survey, survey
+from spa_crawler.rules.start_file import column_key
 
 USER_AGENT = "spa-crawler/0.1"
 _NOT_DECIDING_RECORDS = ("where", "rate", "timeout")
@@ -62,6 +64,14 @@ class RuleSet(Section):
     name: SkipJsonSchema[str] = "rules"
     environment: SkipJsonSchema[frozenset[str]] = frozenset()  # The values that ${NAME} brought in.
 
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        rules = value.get("rules") if isinstance(value, Map) else None
+        for number, rule in enumerate(rules if isinstance(rules, Items) else (), 1):
+            if number > 1 and isinstance(rule, Map):
+                rule.setdefault("name", f"page{number}")
+        return value
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not self.start:
@@ -72,7 +82,19 @@ class RuleSet(Section):
                 message = f'the rule at {first.where} is called {shown(first.name)} too. Give each its own "name"'
                 raise Mistake(message, "rules", number, "name")
             self._check_mode(rule, number)
+        self._check_carried()
         return self
+
+    def _check_carried(self) -> None:
+        carried = [name for rule in self.rules for follow in rule.follow or () for name in follow.carry]
+        carried += [column_key(name, self.parent_fields) for name in self.survey.columns]
+        if not carried or self.plugins or any(rule.callback for rule in self.rules):
+            return  # Code may carry anything.
+        for name, field in self.parent_fields.items():
+            if field.required and name not in carried:
+                raise RuleSetError(
+                    f"{field.where}: nothing carries a value called {shown(name)}. {suggest(name, carried)}"
+                )
 
     def _check_mode(self, rule: Rule, number: int) -> None:
         is_plain = self.mode_of(rule) == "http"
@@ -103,9 +125,15 @@ class RuleSet(Section):
         return rule.timeout if rule and rule.timeout else self.timeout
 
     @cached_property
-    def origins(self) -> tuple[str, ...]:
-        """Those of the start URLs. Finding them checks every line of the start files."""
-        return tuple(dict.fromkeys(urls.split(link.url).origin for start in self.start for link in start.samples()))
+    def survey(self) -> Survey:
+        return survey(self.start)
+
+    @cached_property
+    def parent_fields(self) -> dict[str, Field]:
+        """The fields that read a carried value, by name."""
+        fields = [field for rule in self.rules for field in rule.all_fields()]
+        groups = [*(rule.fields for rule in self.rules), *(field.fields or {} for field in fields)]
+        return {name: field for group in groups for name, field in group.items() if field.source == "parent"}
 
     @property
     def secrets(self) -> frozenset[str]:
@@ -122,7 +150,8 @@ class RuleSet(Section):
                     yield value.partition(" ")[2]
                 if name.lower() == "cookie":
                     yield from (pair.partition("=")[2].strip() for pair in value.split(";"))
-        for address in (*self.proxy, self.browser.endpoint or "", *(start.url or "" for start in self.start)):
+        logins = (f"//{credentials}@host" for credentials in self.survey.credentials.values())
+        for address in (*self.proxy, self.browser.endpoint or "", *logins):
             if "@" in address and (password := urlsplit(address).password):
                 yield from (password, unquote(password))
         yield from (step.fill.text for step in (self.login.steps if self.login else ()) if step.fill)
@@ -156,4 +185,4 @@ def _is_null(section: Section, name: str) -> bool:
 def start_links(rules: RuleSet) -> Iterator[Link]:
     """Every start URL, streamed."""
     for start in rules.start:
-        yield from start.links()
+        yield from start.links(rules.parent_fields)

@@ -12,12 +12,15 @@ _ADDRESS = re.compile(r"\[.*\](:\d+)?|[\d.:]+")
 
 class Scope:
     def __init__(self, rules: RuleSet) -> None:
-        self.origins = rules.origins
+        self.origins = rules.survey.origins
+        self.credentials = rules.survey.credentials
         self._home = {twin for origin in self.origins for twin in _twins(origin)}
         self._deny = rules.scope.deny
         self._allow = rules.scope.allow
         patterns = self._allow.patterns if self._allow else ()
         self._with_host = Matcher("scope.allow", tuple(filter(_names_host, patterns)))
+        self._hosts = [pattern.host for pattern in patterns if isinstance(pattern, UrlPattern) and pattern.host]
+        self.allowed_hosts = tuple(dict.fromkeys(host.text for host in self._hosts))
 
     def allows(self, url: str) -> bool:
         allowed = self.names(url) if self._allow else urls.split(url).origin in self._home
@@ -40,8 +43,7 @@ class Scope:
                 return False
         if parts.origin in self._home:
             return True
-        hosts = (pattern.host for pattern in self._with_host.patterns if isinstance(pattern, UrlPattern))
-        return any(host and host.read(parts) is not None for host in hosts) or self._with_host.matches(url)
+        return any(host.read(parts) is not None for host in self._hosts) or self._with_host.matches(url)
 
 
 def _names_host(pattern: Pattern) -> bool:

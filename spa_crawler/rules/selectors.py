@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from spa_crawler.rules.css import translate
+from spa_crawler.rules.css_tests import safe_name
 from spa_crawler.rules.source import Mistake, closest, shown
 
 _XPATH_START = re.compile(r"/|\(|\.\.?(/|\[|\s*\||$)")
-_XPATH_TOKEN = re.compile(r"""\s*("[^"]*"|'[^']*'|//|::|[\w.][\w.-]*(?::\w[\w.-]*)?|\S)""")
-_BEFORE_AN_OPERAND = frozenset(("", "(", "|", ",", "=", "<", ">", "+", "-"))
-_OPERATOR_NAMES = ("and", "or", "div", "mod")
+_XPATH_TOKEN = re.compile(r"""(\s*+)("[^"]*"|'[^']*'|//|::|[^\W\d][\w.-]*(?::\w[\w.-]*)?|\S)(?=\s*+(\(|::)|)""")
+_BEFORE_AN_OPERAND = ("(", "[", "|", ",", "=", "<", ">", "+", "-", "/", "//", "::", "@")
+_OPERATORS = ("and", "or", "div", "mod", "*")
 _FUNCTIONS = """
     boolean ceiling comment concat contains count false floor id lang last local-name name namespace-uri node
     normalize-space not number position processing-instruction round starts-with string string-length substring
@@ -39,13 +40,12 @@ class Selector:
 
     @classmethod
     def parse_xpath(cls, text: str) -> "Selector":
-        xpath = text.strip()
         try:
-            row_xpath = _within_row(xpath)
+            xpath, row_xpath = (_adapted(text.strip(), in_row) for in_row in (False, True))
             _try_out(xpath)
         except ValueError as error:
             raise Mistake(f"bad XPath {shown(text)}: {error}") from None
-        return cls(xpath, None, xpath, row_xpath)
+        return cls(text.strip(), None, xpath, row_xpath)
 
     def __str__(self) -> str:
         return self.text
@@ -70,20 +70,25 @@ def _try_out(xpath: str) -> None:
         raise ValueError("it is not valid in XPath 1.0. Check its brackets, quotes and arguments") from None
 
 
-def _within_row(xpath: str) -> str:
-    """Make each path that starts with // relative. Refuse, too, what lxml would find only on some page."""
+def _adapted(xpath: str, in_row: bool) -> str:
+    """Spell names as parsed pages do and, in a row, make each path that starts with // relative.
+
+    Refuses what lxml would only stumble on in the middle of a crawl.
+    """
     pieces = []
-    previous, depth, wants_operand = "", 0, True
-    for found in _XPATH_TOKEN.finditer(xpath):
-        token = found[1]
-        if token == "(" and re.match(r"[^\W\d]", previous) and previous not in (*_FUNCTIONS, *_OPERATOR_NAMES):
-            near = closest(previous, _FUNCTIONS)
+    depth, wants_operand = 0, True
+    for space, token, call in _XPATH_TOKEN.findall(xpath):
+        is_name = bool(re.match(r"[^\W\d]", token))
+        is_operator = not wants_operand and token in _OPERATORS
+        if token == "$":
+            raise ValueError("no variable is defined. Write its value in its place")
+        if is_name and not is_operator and call == "(" and token not in _FUNCTIONS:
+            near = closest(token, _FUNCTIONS)
             advice = f"Did you mean {near}()?" if near else "Use contains(), or the field's regex"
-            raise ValueError(f"XPath 1.0 has no function {previous}(). {advice}")
-        if token == "$" or re.fullmatch(r"[\w.-]+:[\w.-]*", token):
-            raise ValueError("variables and namespace prefixes are not defined. Leave them out")
+            raise ValueError(f"XPath 1.0 has no function {token}(). {advice}")
+        if is_name and not call:
+            token = safe_name(token)
         depth += (token == "[") - (token == "]")
-        pieces.append(found[0].replace("//", ".//") if token == "//" and wants_operand and not depth else found[0])
-        is_operator = token in (*_OPERATOR_NAMES, "*") and not wants_operand and previous not in ("/", "//", "::", "@")
-        previous, wants_operand = token, is_operator or token in _BEFORE_AN_OPERAND
+        pieces.append(f"{space}.//" if in_row and token == "//" and wants_operand and not depth else space + token)
+        wants_operand = is_operator or token in _BEFORE_AN_OPERAND
     return "".join(pieces)

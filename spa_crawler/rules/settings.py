@@ -64,7 +64,7 @@ def _address(value: object, schemes: tuple[str, ...]) -> str:
 
 
 def _proxy(value: object) -> str:
-    return _address(value, ("http", "https", "socks5"))
+    return _address(value, ("http", "https", "socks5", "socks5h", "socks4"))
 
 
 def _outputs(value: object, info: ValidationInfo) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Where a crawl begins: URLs, templates and files."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Annotated, Any, Self
@@ -97,11 +97,11 @@ class Start(Section):
             raise Mistake(f"there is no file {self.file}. Its path counts from the rule set's folder", "file")
         return self
 
-    def links(self) -> Iterator[Link]:
+    def links(self, wanted: Collection[str] = ()) -> Iterator[Link]:
         if self.url:
             yield Link(urls.without_anchor(self.url))
         elif self.file:
-            yield from read_start_file(self.file)
+            yield from read_start_file(self.file, wanted)
         else:
             yield from (Link(self._filled(values)) for values in self._combinations(list(self.values)))
 
@@ -129,3 +129,27 @@ class Start(Section):
             return urls.without_anchor(v.url(fill_template(self.template or "", values)))
         except Mistake as mistake:
             raise RuleSetError(f"{self.where}: the start template: {mistake}") from None
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the start URLs have, taken together."""
+
+    origins: tuple[str, ...]
+    columns: tuple[str, ...]  # Of start files.
+    credentials: Mapping[str, str]  # `user:password` by origin.
+
+
+def survey(starts: Iterable[Start]) -> Survey:
+    """This reads every line of the start files, so a bad one is found before any request."""
+    origins: dict[str, None] = {}
+    columns: dict[str, Any] = {}
+    credentials = {}
+    for start in starts:
+        for link in start.samples():
+            origin = urls.split(link.url).origin
+            origins[origin] = None
+            columns.update(link.carried)
+            if "@" in link.url and (found := re.match(r"\w+://([^/]*)@", link.url)):
+                credentials[origin] = found[1]
+    return Survey(tuple(origins), tuple(columns), credentials)

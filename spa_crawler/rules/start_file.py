@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -22,15 +22,24 @@ _INVISIBLE = " \t\r\n\xa0\u200b\ufeff"
 _URL_START = re.compile(r"\W*https?://", re.IGNORECASE)
 
 
-def read_start_file(path: Path) -> Iterator[Link]:
-    """Streams the links. Raises RuleSetError at the first line that is wrong."""
+def column_key(column: str, wanted: Collection[str]) -> str:
+    """The column "List price" is carried as `list_price` if a field has that name."""
+
+    def folded(name: str) -> str:
+        return re.sub(r"[\s_-]+", "_", name.casefold())
+
+    return column if column in wanted else next((name for name in wanted if folded(name) == folded(column)), column)
+
+
+def read_start_file(path: Path, wanted: Collection[str] = ()) -> Iterator[Link]:
+    """Stream the links. Raises RuleSetError at the first line that is wrong."""
     try:
         with path.open("rb") as binary:
             opening = binary.read(4)
         if opening in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             raise RuleSetError(f"{path}:1: this is a workbook or an archive. Save the list as CSV UTF-8")
         with path.open(encoding=json.detect_encoding(opening), errors="surrogateescape", newline="") as file:
-            links = _links(path, _lines(path, file))
+            links = _links(path, _lines(path, file), wanted)
             if (first := next(links, None)) is None:
                 raise RuleSetError(f"{path}:1: the file holds no URL. Put one on each line")
             yield first
@@ -50,13 +59,13 @@ def _lines(path: Path, file: TextIO) -> Iterator[str]:
         yield line
 
 
-def _links(path: Path, lines: Iterator[str]) -> Iterator[Link]:
+def _links(path: Path, lines: Iterator[str], wanted: Collection[str]) -> Iterator[Link]:
     head = list(islice(lines, _HEADER_WITHIN))
     for number, line in enumerate(head, 1):
         if _URL_START.match(line) and not line.startswith("#"):
             break
         if header := _header(line):
-            return _table(path, chain(head[number:], lines), number, *header)
+            return _table(path, chain(head[number:], lines), number, *header, wanted)
     return _list(path, chain(head, lines), 0)
 
 
@@ -89,7 +98,9 @@ def _has_cells(line: str) -> bool:
     return not line.rstrip().endswith('"') and bool(re.search("[,;]", line.partition("?")[0]))
 
 
-def _table(path: Path, lines: Iterable[str], header_line: int, separator: str, names: list[str]) -> Iterator[Link]:
+def _table(
+    path: Path, lines: Iterable[str], header_line: int, separator: str, names: list[str], wanted: Collection[str]
+) -> Iterator[Link]:
     if len(names) == 1:
         yield from _list(path, lines, header_line)
         return
@@ -97,6 +108,7 @@ def _table(path: Path, lines: Iterable[str], header_line: int, separator: str, n
     if twice := next((name for name in folded if name and folded.count(name) > 1), None):
         raise RuleSetError(f'{path}:{header_line}: two columns are called "{twice}". Rename one')
     url_column = folded.index("url")
+    keys = {column_key(name, wanted): at for at, name in enumerate(names) if name and at != url_column}
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     number = header_line + 1
     try:
@@ -109,7 +121,7 @@ def _table(path: Path, lines: Iterable[str], header_line: int, separator: str, n
                 )
             is_note = cells[0].startswith("#") and not _URL_START.match(cells[url_column])
             if any(cells) and cells != names and not is_note:
-                carried = {name: cells[at] for at, name in enumerate(names) if name and at != url_column}
+                carried = {name: cells[at] for name, at in keys.items()}
                 yield Link(_url(path, number, cells[url_column]), carried=carried, listed=True)
             number = header_line + rows.line_num + 1
     except csv.Error as error:

@@ -182,9 +182,9 @@ def each_of(read: Callable[[Any], Any]) -> Callable[[object], tuple[Any, ...]]:
 
 def refuse_bare_attribute(value: object) -> None:
     """`[data-id]` without quotes is a list that holds the tag name `data-id`."""
-    if isinstance(value, Items) and value.bracketed and len(value) == 1 and isinstance(name := value[0], Text):
-        if name.plain and re.fullmatch(r"[\w-]+", name) and name not in TAGS and not is_flag(name):
-            raise Mistake(f"YAML reads [{name}] as a list. Write '[{name}]' for the attribute, or {name} for the tag")
+    name = value[0] if isinstance(value, Items) and value.bracketed and len(value) == 1 else None
+    if isinstance(name, Text) and name.plain and re.fullmatch(r"[\w-]+", name) and not (name in TAGS or is_flag(name)):
+        raise Mistake(f"YAML reads [{name}] as a list. Write '[{name}]' for the attribute, or {name} for the tag")
 
 
 def _selectors(read: Callable[[object], Selector]) -> Callable[[object], tuple[Selector, ...]]:
@@ -203,7 +203,7 @@ def _jmespath(value: object) -> str:
 
     def check_calls(node: Any) -> None:
         if node.get("type") == "function_expression":
-            known = Functions.FUNCTION_TABLE  # type: ignore[attr-defined]
+            known = Functions.FUNCTION_TABLE
             if (name := node["value"]) not in known:
                 raise Mistake(f"JMESPath has no function {name}(). {suggest(name, known)}")
             signature = known[name]["signature"]
