@@ -9,7 +9,7 @@ rules:
       name: {json: name}
       stock_url: {json: "join('', ['/api/stock/', to_string(id)])", type: url}
     follow:
-      - {json: next, template: "/api/products?page={}"}
+      - {json: next, template: "/api/products?page={value}"}
       - {field: stock_url, carry: [name]}
   - name: stock
     match: /api/stock/*

@@ -37,11 +37,13 @@ def command(
 
     With a URL instead, write one record for each page of that site, with its title and links.
     """
-    rules = options.load_rules(config or _ask_for_url(), overrides)
+    config = config or _ask_for_url()
+    rules = options.load_rules(config, overrides)
     job = Job(
         rules,
         options.targets(rules, outputs),
         options.place(rules, state),
+        options.retry_command(config, outputs, state, overrides),
         fresh=fresh,
         crawl_id=crawl_id,
         cache=cache,

@@ -22,6 +22,7 @@ class Job:
     rules: RuleSet
     targets: list[str]
     state: str | None  # None: nothing is kept.
+    retry_command: str = ""
     fresh: bool = False
     crawl_id: str | None = None
     retry: bool = False
@@ -73,6 +74,18 @@ class Job:
             return ""
         return f"To resume, run the same command again{' without --fresh' if self.fresh else ''}."
 
+    def _next_steps(self, summary: Summary) -> list[str]:
+        if summary.ok or self.state is None:
+            return []
+        if summary.stopped:
+            return [self._how_to_resume()]
+        steps = []
+        if self.rules.path is not None:
+            steps.append("To see what the rules make of one page: spa-crawler try CONFIG URL")
+        if summary.failed:
+            steps.append(f"To fetch only the failed pages again: {self.retry_command}")
+        return steps
+
     def _close(self, summary: Summary) -> None:
         if (
             summary.ok
@@ -84,7 +97,7 @@ class Job:
             level = logging.ERROR if not summary.ok else logging.WARNING if messages.settings.quiet else logging.INFO
             messages.say(headline(summary), level, "summary", **summary_text.as_json(summary))
             return
-        for line in summary_text.lines(summary, summary_text.next_steps(summary, self._how_to_resume())):
+        for line in summary_text.lines(summary, self._next_steps(summary)):
             messages.show(*line, err=True)
 
 

@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+import shlex
 from collections.abc import Sequence
 
 import click
@@ -25,6 +26,17 @@ def place(rules: RuleSet, state: str | None) -> str:
 
 def targets(rules: RuleSet, outputs: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(outputs or rules.output or ["-"]))
+
+
+def retry_command(config: str, outputs: Sequence[str], state: str | None, overrides: Sequence[str]) -> str:
+    """The command that retries the crawl which these arguments made."""
+    from spa_crawler.export.target import without_password
+
+    words = ["spa-crawler", "retry", config]
+    for option, values in {"-o": outputs, "--state": [state] if state else [], "--set": overrides}.items():
+        for value in values:
+            words += [option, messages.safe(without_password(value))]
+    return shlex.join(words)
 
 
 def _set_log_format(context: click.Context, option: click.Parameter, value: str) -> None:

@@ -19,4 +19,5 @@ def command(config: str, outputs: tuple[str, ...], state: str | None, overrides:
     Selectors may have been mended since, as long as the fields are the same.
     """
     rules = options.load_rules(config, overrides)
-    sys.exit(Job(rules, options.targets(rules, outputs), options.place(rules, state), retry=True).run())
+    again = options.retry_command(config, outputs, state, overrides)
+    sys.exit(Job(rules, options.targets(rules, outputs), options.place(rules, state), again, retry=True).run())

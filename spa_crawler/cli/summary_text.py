@@ -37,18 +37,10 @@ def lines(summary: Summary, advice: Sequence[str] = ()) -> Iterator[Line]:
         yield Line()
     if summary.stopped:
         yield Line(f"Stopped early: {summary.stopped}", "red")
+    elif summary.barren and summary.state == "finished":
+        yield Line("No record came out.", "red")
     yield Line(headline(summary), "green" if summary.ok else "red")
     yield from map(Line, advice)
-
-
-def next_steps(summary: Summary, how_to_resume: str) -> list[str]:
-    if summary.stopped:
-        return [how_to_resume] if how_to_resume else []
-    if summary.failed:
-        return ["`spa-crawler retry` fetches only the failed pages again; `spa-crawler try` explains one page."]
-    if summary.barren:
-        return ["No record came out. `spa-crawler try CONFIG URL` shows what the rules make of a page."]
-    return []
 
 
 def _rules(rules: Sequence[RuleSummary]) -> Iterator[Line]:
