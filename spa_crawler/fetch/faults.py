@@ -27,6 +27,10 @@ def proxy_refused(proxy: str, url: str, status: int) -> FetchError:
     return host_unreachable(url, f"the proxy answered {status}")
 
 
+def timed_out_at_proxy(url: str) -> FetchError:
+    return host_unreachable(url, "timed out at the proxy")
+
+
 def bad_certificate(url: str, cause: object) -> FetchError:
     return FetchError("bad certificate", f"{split(url).host}: {cause}", Fault.LASTING)
 
@@ -56,7 +60,9 @@ def of_socks(error: Exception, proxy: str, url: str) -> FetchError | None:
     name = type(error).__name__
     if name == "ProxyError" and getattr(error, "error_code", None):
         return host_unreachable(url, f"the proxy answered: {error}")
-    if name in ("ProxyError", "ProxyConnectionError", "ProxyTimeoutError", "IncompleteReadError"):
+    if name == "ProxyTimeoutError":
+        return timed_out_at_proxy(url)
+    if name in ("ProxyError", "ProxyConnectionError"):
         return proxy_unreachable(proxy, error if name == "ProxyError" else "no connection")
     return None
 

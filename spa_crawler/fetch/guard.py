@@ -113,16 +113,19 @@ class Guard:
 
     async def check(self, url: str) -> None:
         """Refuse a URL ahead of time. What holds against a changing DNS answer is connecting to `addresses`."""
-        await self.prepare()
-        if not self.active:
-            return
-        host, port = endpoint(url)
-        if self._proxied:
-            if _looks_private(host) and not self._is_named(host, port):
-                raise Refused(PRIVATE, url)
-        else:
+        await self.check_spelling(url)
+        if self.active and not self._proxied:
             with suppress(OSError):  # Connecting will report a name that is not found.
                 await self.addresses(url)
+
+    async def check_spelling(self, url: str) -> None:
+        """Refuse the hosts that no look-up of ours will judge: addresses, and all those behind a proxy."""
+        await self.prepare()
+        if self.active:
+            host, port = endpoint(url)
+            is_plain = self._proxied or _as_address(host) is not None
+            if is_plain and _looks_private(host) and not self._is_named(host, port):
+                raise Refused(PRIVATE, url)
 
     async def addresses(self, url: str) -> list[str]:
         """The only addresses to connect to for `url`. Raises Refused, or OSError if the name is not found."""

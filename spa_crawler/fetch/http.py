@@ -12,6 +12,7 @@ from spa_crawler.fetch.cookies import Cookies
 from spa_crawler.fetch.credentials import basic_auth, split_credentials
 from spa_crawler.fetch.network import Network
 from spa_crawler.fetch.protocol import Request
+from spa_crawler.fetch.proxies import GATEWAY_STATUSES
 from spa_crawler.fetch.reply import Reply
 from spa_crawler.fetch.transport import AiohttpTransport, Hop, Transport
 from spa_crawler.limits import MAX_CONNECT_SECONDS, MAX_URL_LENGTH
@@ -85,7 +86,10 @@ class HttpFetcher:
             headers["Cookie"] = cookie
         hop = Hop(address, method, headers, body, min(MAX_CONNECT_SECONDS, 0.8 * request.timeout))
         send, proxies = partial(self._send, request, hop), self._network.proxies
-        reply = await (proxies.attempt(send) if proxies else send(None))
+        if proxies:  # Inside a tunnel, every reply is the host's own.
+            reply = await proxies.attempt(send, lambda got: address.startswith("http:") and _may_be_proxys(got))
+        else:
+            reply = await send(None)
         if reply.cookies:
             cookies.keep(address, reply.cookies)
         return reply
@@ -94,7 +98,7 @@ class HttpFetcher:
         reply = Reply(request)
         try:
             async with asyncio.timeout(request.timeout):
-                await self._network.guard.check(hop.url)
+                await self._network.guard.check_spelling(hop.url)
                 await self._transport.send(hop, proxy, reply)
         except TimeoutError:
             raise faults.timed_out(request.timeout) from None
@@ -112,6 +116,10 @@ def _transport_for(network: Network) -> Transport:
     from spa_crawler.fetch.impersonate import CurlTransport
 
     return CurlTransport(network.guard, browser)
+
+
+def _may_be_proxys(reply: Reply) -> bool:
+    return reply.status in GATEWAY_STATUSES and "retry-after" not in reply.headers
 
 
 def _merged(defaults: dict[str, str], *layers: Mapping[str, str]) -> dict[str, str]:

@@ -1,6 +1,8 @@
 """Sending one request with a browser's TLS and HTTP/2 profile, through curl-cffi."""
 
+import asyncio
 import os
+import re
 from functools import cached_property
 
 from curl_cffi import AsyncCurl, Curl, CurlECode, CurlError, CurlHttpVersion, CurlInfo, CurlMOpt, CurlOpt
@@ -13,6 +15,7 @@ from spa_crawler.fetch.guard import Guard, endpoint
 from spa_crawler.fetch.reply import Reply
 from spa_crawler.fetch.transport import Hop
 
+_STATUS_LINE = re.compile(rb"HTTP/[\d.]+ +(\d{3})")
 _DRAINED_BYTES = 65_536  # Reading this much of an unwanted body is cheaper than a new connection.
 _NO_CONNECTION = {
     CurlECode.COULDNT_RESOLVE_PROXY: "the name was not found",
@@ -31,7 +34,7 @@ class CurlTransport:
             raise UsageError(f'http.impersonate: curl-cffi has no profile "{browser}". Use chrome, firefox or safari.')
 
     async def send(self, hop: Hop, proxy: str | None, reply: Reply) -> None:
-        pins = [] if proxy else await self._pins(hop.url)
+        pins = [] if proxy else await self._pins(hop.url, hop.connect_timeout)
         curl, transfer = Curl(cacert=os.environ.get("SSL_CERT_FILE", "")), _Transfer(reply)
         try:
             curl.impersonate(self._profile)
@@ -58,11 +61,11 @@ class CurlTransport:
         multi.setopt(CurlMOpt.MAXCONNECTS, transport.MOST_IDLE_CONNECTIONS)  # type: ignore[no-untyped-call]
         return multi
 
-    async def _pins(self, url: str) -> list[str]:
+    async def _pins(self, url: str, timeout: float) -> list[str]:
         """Hand curl the guard's addresses, so that it makes no DNS query of its own."""
         host, port = endpoint(url)
         try:
-            addresses = await self._guard.addresses(url)
+            addresses = await asyncio.wait_for(self._guard.addresses(url), timeout)
         except OSError as error:
             raise faults.host_unreachable(url, faults.cause_of(error)) from None
         if addresses == [host] or ":" in host:
@@ -81,8 +84,8 @@ class _Transfer:
         self.stopped = False
 
     def on_header(self, line: bytes) -> int:
-        if line.startswith(b"HTTP/"):  # It may follow a 1xx.
-            self._status, self._headers = int(line.split()[1]), []
+        if self._status < 200 and (found := _STATUS_LINE.match(line)):  # It may follow a 1xx.
+            self._status, self._headers = int(found[1]), []
         elif b":" in line:
             name, _, value = line.partition(b":")
             self._headers.append((name, value.strip()))
@@ -117,7 +120,7 @@ def _options(hop: Hop, proxy: str | None, pins: list[str], transfer: _Transfer) 
         CurlOpt.CONNECTTIMEOUT_MS: max(1, int(hop.connect_timeout * 1000)),
         CurlOpt.RESOLVE: pins,
         # Empty values keep curl from reading the environment's proxy settings.
-        CurlOpt.PROXY: (proxy or "").replace("socks5:", "socks5h:", 1),
+        CurlOpt.PROXY: (proxy or "").replace("socks5:", "socks5h:", 1).replace("socks4:", "socks4a:", 1),
         CurlOpt.NOPROXY: "",
         CurlOpt.SUPPRESS_CONNECT_HEADERS: 1,
     }
@@ -145,6 +148,8 @@ def _translate(error: CurlError, curl: Curl, url: str, proxy: str | None) -> Fet
         if curl.getinfo(CurlInfo.PROXY_ERROR) in _SOCKS_HOST_FAULTS:
             return faults.host_unreachable(url, "the proxy could not connect")
         return faults.proxy_unreachable(proxy, "it refused the request; check `proxy`")
+    if proxy and code == CurlECode.OPERATION_TIMEDOUT and curl.getinfo(CurlInfo.LOCAL_PORT) not in (0, -1):
+        return faults.timed_out_at_proxy(url)
     if cause := _NO_CONNECTION.get(code):
         return faults.proxy_unreachable(proxy, cause) if proxy and not tunnel else faults.host_unreachable(url, cause)
     if code == CurlECode.SSL_CONNECT_ERROR:

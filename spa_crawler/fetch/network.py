@@ -9,7 +9,6 @@ from spa_crawler.fetch.credentials import basic_auth, split_credentials
 from spa_crawler.fetch.guard import Guard, origin
 from spa_crawler.fetch.proxies import Proxies
 from spa_crawler.rules import RuleSet, Scope
-from spa_crawler.rules.matchers import UrlPattern
 from spa_crawler.urls import resolve, split
 
 if TYPE_CHECKING:
@@ -22,11 +21,10 @@ class Network:
         self.scope = scope
         self.user_agent = rules.user_agent
         self.proxies = Proxies(rules.proxy)
-        self._logins = dict(_start_logins(rules))
+        self._logins = {place: basic_auth(credentials) for place, credentials in scope.credentials.items()}
         self.has_headers = bool(rules.headers or self._logins)
         self._relay: Relay | None = None
-        patterns = rules.scope.allow.patterns if rules.scope.allow else ()
-        self._allowed_hosts = {each.host.name for each in patterns if isinstance(each, UrlPattern) and each.host}
+        self._allowed_hosts = {split(f"http://{host}").hostname for host in scope.allowed_hosts}
         self.guard = Guard(scope.origins, _named_urls(rules), self._scope_names, proxied=bool(self.proxies))
 
     def headers_for(self, url: str) -> dict[str, str]:
@@ -99,14 +97,6 @@ class Network:
         return parts.hostname in self._allowed_hosts and any(
             self.scope.covers_host(f"{scheme}://{parts.hostname}:{port}/") for scheme in ("http", "https")
         )
-
-
-def _start_logins(rules: RuleSet) -> Iterator[tuple[str, str]]:
-    """Credentials in a start URL serve its whole origin, as they do in a browser."""
-    for start in rules.start:
-        for link in () if start.file else start.samples():
-            if credentials := split_credentials(link.url)[1]:
-                yield split(link.url).origin, basic_auth(credentials)
 
 
 def _named_urls(rules: RuleSet) -> Iterator[str]:

@@ -10,6 +10,7 @@ from spa_crawler.fetch.faults import PROXY_UNREACHABLE
 
 FIRST_REST = 30.0
 LONGEST_REST = 600.0
+GATEWAY_STATUSES = (502, 503, 504)
 
 T = TypeVar("T")
 
@@ -46,30 +47,36 @@ class Proxies:
     def worked(self, url: str) -> None:
         self._rests.pop(url, None)
 
-    async def attempt(self, send: Callable[[str], Awaitable[T]]) -> T:
+    async def attempt(self, send: Callable[[str], Awaitable[T]], is_suspect: Callable[[T], bool] | None = None) -> T:
         """Send through one proxy after another, so that a dead one costs the page nothing.
 
-        A timeout or a hang-up may be the host's doing. It earns one more proxy, and counts against the first only if
-        the second gets through.
+        A timeout, a hang-up or a suspect reply may be the host's doing. It earns one more proxy, and counts against
+        the first only if the second gets through.
         """
         tried: list[str] = []
-        errors: list[FetchError] = []
-        doubted: tuple[str, FetchError] | None = None
+        doubted: str | None = None
+        outcomes: dict[str, T | FetchError] = {}
         while (proxy := self.next(tried)) is not None:
             tried.append(proxy)
             try:
-                result = await send(proxy)
+                outcomes[proxy] = result = await send(proxy)
             except FetchError as error:
+                if error.fault is Fault.LASTING:
+                    raise
+                outcomes[proxy] = error
                 if error.reason == PROXY_UNREACHABLE:
                     self.failed(proxy)
-                    errors.append(error)
-                elif doubted or error.fault is Fault.LASTING:
-                    raise
-                else:
-                    doubted = proxy, error
+                    continue
             else:
-                self.worked(proxy)
-                if doubted:
-                    self.failed(doubted[0])
-                return result
-        raise doubted[1] if doubted else errors[-1]
+                if not (is_suspect and is_suspect(result)):
+                    self.worked(proxy)
+                    if doubted:
+                        self.failed(doubted)
+                    return result
+            if doubted:
+                break
+            doubted = proxy
+        outcome = outcomes[doubted or tried[-1]]
+        if isinstance(outcome, FetchError):
+            raise outcome
+        return outcome

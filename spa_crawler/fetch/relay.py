@@ -9,7 +9,7 @@ import re
 import socket
 import ssl
 from collections.abc import Awaitable, Coroutine
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -19,7 +19,7 @@ from spa_crawler.errors import FetchError, Refused
 from spa_crawler.fetch import faults
 from spa_crawler.fetch.credentials import basic_auth, split_credentials
 from spa_crawler.fetch.guard import Endpoint, Guard, endpoint, origin
-from spa_crawler.fetch.proxies import Proxies
+from spa_crawler.fetch.proxies import GATEWAY_STATUSES, Proxies
 from spa_crawler.limits import MAX_CONNECT_SECONDS, MAX_HEADER_BYTES, MAX_REPLY_BYTES
 from spa_crawler.urls import resolve
 
@@ -121,40 +121,41 @@ class Relay:
             await _first_of(self._forward(browser, url, request), browser.reader.read(1))
 
     async def _forward(self, browser: _Stream, url: str, request: bytes) -> None:
+        method, _, rest = request.partition(b" ")
+        absolute = b"%s http://%s%s" % (method, _authority(url).removesuffix(":80").encode(), rest)
+
         async def send(proxy: str) -> tuple[_Stream, bytes]:
             if proxy.startswith("socks"):
-                return await _ask(await self._tunnel(url, proxy), request)
-            method, _, rest = request.partition(b" ")
-            target = b"%s %s%s" % (method, url.rstrip("/").encode(), rest)
-            if url.startswith("https"):  # Only the port said so.
-                target = b"%s http://%s:443%s" % (method, url[8:-1].encode(), rest)
-            return await self._ask_proxy(proxy, target)
+                stream, head = await _ask(await self._tunnel(url, proxy), request)
+            else:
+                stream, head = await self._ask_proxy(proxy, absolute)
+            opened.callback(stream.writer.close)
+            return stream, head
 
-        site, head = await self._proxies.attempt(send)
-        self._problems.pop(endpoint(url), None)
-        with closing(site.writer):
+        with ExitStack() as opened:
+            site, head = await self._proxies.attempt(send, lambda got: _may_be_proxys(got[1]))
+            self._problems.pop(endpoint(url), None)
             browser.writer.write(head)
             await _copy(site, browser)
 
     async def _tunnel(self, url: str, proxy: str) -> _Stream:
-        host, port = endpoint(url)
         if proxy.startswith("socks"):
             from python_socks.async_.asyncio.v2 import Proxy
 
             client = Proxy.from_url(proxy.replace("socks5h:", "socks5:", 1), rdns=True)
             try:
-                stream = await client.connect(host, port, timeout=self._patience)
+                stream = await client.connect(*endpoint(url), timeout=self._patience)
             except Exception as error:
                 raise faults.of_socks(error, proxy, url) or faults.cut_off(faults.cause_of(error)) from None
             return _Stream(stream.reader, stream.writer)
-        target = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        target = _authority(url)
         try:
             async with asyncio.timeout(1.25 * self._patience):
                 site, head = await self._ask_proxy(
                     proxy, f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n\r\n".encode()
                 )
         except TimeoutError:
-            raise faults.host_unreachable(url, "timed out at the proxy") from None
+            raise faults.timed_out_at_proxy(url) from None
         if (status := _status(head)) != 200:
             site.writer.close()
             raise faults.proxy_refused(proxy, url, status)
@@ -224,6 +225,15 @@ async def _ask(stream: _Stream, request: bytes) -> tuple[_Stream, bytes]:
 
 def _status(head: bytes) -> int:
     return int(found[1]) if (found := _STATUS.match(head)) else 0
+
+
+def _may_be_proxys(head: bytes) -> bool:
+    return _status(head) in GATEWAY_STATUSES and b"\r\nretry-after:" not in head.lower()
+
+
+def _authority(url: str) -> str:
+    host, port = endpoint(url)
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 async def _copy(source: _Stream, sink: _Stream) -> None:

@@ -110,11 +110,7 @@ async def test_behind_a_proxy_hosts_are_judged_by_their_spelling(monkeypatch):
 
 
 @pytest.mark.parametrize("way", PLAIN)
-async def test_the_answer_at_connect_time_is_the_one_checked(way, server, dns, monkeypatch):
-    async def pass_everything(self, url):
-        pass
-
-    monkeypatch.setattr(Guard, "check", pass_everything)
+async def test_the_answer_at_connect_time_is_the_one_checked(way, server, dns):
     dns["localhost"] = ["127.0.0.1"]
     async with client(way, "http://shop.localhost/") as site:
         with pytest.raises(Refused, match="private address"):

@@ -22,6 +22,7 @@ from hypothesis import strategies as st
 
 from spa_crawler.errors import Fault, FetchError, UsageError
 from spa_crawler.fetch import Request, transport
+from spa_crawler.fetch.cookies import Cookies
 from spa_crawler.fetch.reply import Reply
 from spa_crawler.fetch.stack import build_fetcher
 from spa_crawler.limits import MAX_REPLY_BYTES, MAX_ROBOTS_BYTES
@@ -145,6 +146,14 @@ async def test_request_headers_go_to_the_first_hop_only(way, server):
     assert [seen.headers.get("If-None-Match") for seen in server.seen] == ['"1"', '"1"', None]
     assert server.seen[0].headers.getall("User-Agent") == ["Typed/1"]
     assert server.seen[0].headers.getall("Cookie") == ["a=1; b=2"]
+
+
+@pytest.mark.parametrize("pair", ['a="x y"', 'a={"k":"c d"}', "a=50%25%", "a/b c=é", "version=2", "a=", "a=b==", 'a="'])
+async def test_a_cookie_goes_back_as_it_came(pair, caplog):
+    cookies = Cookies()
+    cookies.keep("http://shop.example/a/b", [f"{pair}; Priority=High; Odd; Path=/", "gone=1; Max-Age=0", "junk"])
+    assert (cookies.header("http://shop.example/c", {}), caplog.records) == (pair, [])
+    assert cookies.header("http://www.shop.example/c", {}) == ""
 
 
 @both

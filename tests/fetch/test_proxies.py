@@ -67,11 +67,38 @@ async def test_the_error_says_whether_host_or_proxy_failed(way, scheme, new_serv
 
 
 @both
-async def test_a_proxy_that_hangs_up_is_rested_once_another_gets_through(way, server):
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+async def test_a_tunnel_that_never_opens_is_not_blamed_on_the_proxy(way, scheme, server):
+    async with (
+        listening(lambda reader, writer: reader.read()) as port,
+        client(way, server.url, proxy=f"{scheme}://127.0.0.1:{port}") as site,
+    ):
+        with pytest.raises(FetchError) as caught:
+            await site.get(server.url.replace("http", "https"), timeout=0.4)
+    assert caught.value.reason in ("host unreachable", "timeout")
+
+
+@both
+async def test_a_gateway_error_through_every_proxy_is_the_sites(way, server):
+    server.html("/", "down", status=502)
+    async with (
+        proxy() as one,
+        proxy() as two,
+        proxy() as three,
+        client(way, server.url, proxy=[one.url, two.url, three.url]) as site,
+    ):
+        assert (await site.get(server.url)).status == 502
+    assert len(server.seen) == 2
+
+
+@both
+@pytest.mark.parametrize("last_words", [b"", b"HTTP/1.1 502 No\r\nContent-Length: 0\r\n\r\n"], ids=["none", "502"])
+async def test_a_broken_proxy_is_rested_once_another_gets_through(way, server, last_words):
     calls = []
 
     async def hang_up(reader, writer):
-        calls.append(await reader.readline())
+        calls.append((await reader.readuntil(b"\r\n\r\n")).splitlines()[0])
+        writer.write(last_words)
 
     async with (
         listening(hang_up) as port,
@@ -81,4 +108,4 @@ async def test_a_proxy_that_hangs_up_is_rested_once_another_gets_through(way, se
         await site.get(f"{server.url}/0")
         await asyncio.gather(*(site.get(f"{server.url}/{number}") for number in range(1, 5)))
     assert len(good.asked) == 5
-    assert set(calls) == {f"GET {server.url}/0 HTTP/1.1\r\n".encode()}
+    assert set(calls) == {f"GET {server.url}/0 HTTP/1.1".encode()}
