@@ -6,7 +6,7 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from spa_crawler import limits
-from spa_crawler.rules.source import Mistake, shown
+from spa_crawler.rules.source import Mistake, cause, shown
 
 if TYPE_CHECKING:
     import regex
@@ -34,7 +34,7 @@ class Regex:
             parsed.compiled  # noqa: B018
         except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
             raise Mistake(
-                f"bad regex {shown(text)}: {error}. Put a backslash before a ( [ * + or ? that stands for itself"
+                f"bad regex {shown(text)}: {cause(text, error)}. Put \\ before a ( [ * + or ? that stands for itself"
             ) from None
         return parsed
 

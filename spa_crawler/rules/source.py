@@ -58,6 +58,13 @@ def shown(value: object) -> str:
     return f'"{text[:_LONGEST_SHOWN]}..."' if len(text) > _LONGEST_SHOWN else f'"{text}"'
 
 
+def cause(value: str, error: Exception) -> str:
+    """A parser's complaint quotes pieces of the value, which may be pieces of a secret."""
+    return (
+        "it does not parse with its variables filled in. Check them" if getattr(value, "unexpanded", "") else str(error)
+    )
+
+
 def closest(word: str, choices: Iterable[str]) -> str | None:
     by_lower = {choice.lower(): choice for choice in choices}
     found = get_close_matches(word[:_LONGEST_SHOWN].lower(), by_lower, n=1, cutoff=0.7)

@@ -15,6 +15,7 @@ from spa_crawler.rules.matchers import Matcher
 from spa_crawler.rules.regexes import Regex
 from spa_crawler.rules.selectors import Selector
 from spa_crawler.rules.source import Items, Mistake, Text, as_json, shown, suggest
+from spa_crawler.text import HIDDEN
 
 Schema = dict[str, Any]
 
@@ -128,6 +129,8 @@ def url(value: object) -> str:
         raise Mistake(f"{shown(value)} is more than one URL. Give each on a line of its own")
     resolved = urls.resolve(typed)
     if resolved is None:
+        if "@" in typed:
+            value = f"{HIDDEN}@{typed.rpartition('@')[2]}"  # What comes before may be a password.
         if _BARE_HOST.match(typed):
             raise Mistake(f"{shown(value)} has no scheme. Put https:// or http:// before it")
         raise Mistake(f"{shown(value)} is not an http or https URL. Write it like https://shop.example/")
