@@ -267,7 +267,7 @@ class _Parser:
             terms.append(self._next)
             self._at += 1
         try:
-            step, offset = parse_series(term for term in terms if term.type != "S")
+            step, offset = parse_series([term for term in terms if term.type != "S"])
         except ValueError:
             raise ValueError(f":{name}() takes a position. Write one such as 2, odd or 3n+1") from None
         if name.endswith("child") and self._next.type == "IDENT":

@@ -38,6 +38,8 @@ class Selector:
         if _XPATH_START.match(text.strip()):
             return cls.parse_xpath(text)
         try:
+            if re.search(r"[^\S \t\r\n]|[‘’“”]", re.sub(r"'[^']*'|\"[^\"]*\"", "", text.strip())):
+                raise ValueError("it has a no-break space or typographic quotes. Type plain ones")
             translation = translate(text.strip())
             if not text.isprintable() or "\\" in text or "(" in text:
                 _try_out(translation.xpath)
@@ -64,8 +66,6 @@ def _hint(text: str) -> str | None:
         return "YAML reads [...] as a list. Put an attribute selector in quotes, as in '[name=value]'"
     if re.match(r"@|[\w-]+\(|[\w*]+(/|\[[@\d])", text):
         return "it is not CSS. If it is XPath, start it with ./ or give it as {xpath: ...}"
-    if re.search("[‘’“”]", text):
-        return "it has typographic quotes. Type straight ones"
     return None
 
 

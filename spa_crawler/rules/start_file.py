@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
+from unicodedata import normalize
 
 from spa_crawler import urls
 from spa_crawler.errors import RuleSetError
@@ -26,7 +27,7 @@ def column_key(column: str, wanted: Collection[str]) -> str:
     """The column "List price" is carried as `list_price` if a field has that name."""
 
     def folded(name: str) -> str:
-        return re.sub(r"[\s_-]+", "_", name.casefold())
+        return re.sub(r"[\s_-]+", "_", normalize("NFKC", name).casefold())
 
     return column if column in wanted else next((name for name in wanted if folded(name) == folded(column)), column)
 

@@ -20,7 +20,8 @@ _VALUE_START = r"(?:^\s*-|:|[\[,])\s*"
 _QUOTE = "Put the value in single quotes"
 _SYNTAX_HINTS = (
     (r"^[ -]*\t", "YAML does not allow tabs here. Indent with spaces"),
-    (r"^ *[\xa0\u2000-\u200b\u3000]", "The line is indented with no-break spaces. Type ordinary ones"),
+    (r"(^ *|[:-])[\xa0\u2000-\u200b\u3000]", "The line has a no-break space. Type an ordinary one"),
+    (r"^```", "The line is a Markdown fence. Delete it"),
     (r'"[^"]*\\[^"]*"', "Between double quotes a backslash starts an escape. Use single quotes"),
     (_VALUE_START + r"\*", f"A value that starts with * is read as an alias. {_QUOTE}"),
     (r"[{\[][^'\"}\]]*\s#", f'" #" starts a comment. {_QUOTE}'),
