@@ -25,6 +25,7 @@ _END_POSITIONS = {
     "only-of-type": ("nth-of-type", "nth-last-of-type"),
 }
 _MOST_PARTS = 200
+_LONGEST_XPATH = 200_000
 
 
 class Translation(NamedTuple):
@@ -273,7 +274,7 @@ class _Parser:
         if name.endswith("child") and self._next.type == "IDENT":
             self._pop()
             among = _any_of(self._chains())
-            if len(among) > 100 * _MOST_PARTS:  # Each nested "of" is written out three times.
+            if len(among) > _LONGEST_XPATH:  # Each nested "of" is written out three times.
                 raise ValueError("it is too intricate. Simplify it")
             return f"({among}) and {css_tests.position(name, step, offset, tag, among)}"
         return css_tests.position(name, step, offset, tag)

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
 from spa_crawler import urls
@@ -30,7 +30,8 @@ class Host:
         if not found or not address:
             raise Mistake("that is not a host name. Write it like shop.example, *.shop.example or localhost:8000")
         self.name = urls.split(address).hostname.replace("%2A", "*")
-        self._glob = Glob(self.name, ".") if "*" in self.name or "{" in self.name else None
+        self.is_exact = "*" not in self.name and "{" not in self.name
+        self._glob = None if self.is_exact else Glob(self.name, ".")
         self._scheme = scheme
         self._port = found[2] or _DEFAULT_PORTS.get(scheme or "", "*")
         self.text = self.name if found[2] in (None, "*") else f"{self.name}:{found[2]}"
@@ -134,8 +135,22 @@ class Matcher:
         """The `{name}` segments, decoded."""
         return self._read(url) or {}
 
-    def _read(self, url: str) -> dict[str, str] | None:
+    @cached_property
+    def _by_host(self) -> dict[str | None, list[Pattern]]:
+        """Those that name one host, under its name, so that a long list of hosts costs one look-up."""
+        index: dict[str | None, list[Pattern]] = {None: []}
         for pattern in self.patterns:
+            host = pattern.host if isinstance(pattern, UrlPattern) else None
+            index.setdefault(host.name if host and host.is_exact else None, []).append(pattern)
+        return index
+
+    def candidates(self, url: str) -> list[Pattern]:
+        """The patterns that the URL's host does not rule out."""
+        index = self._by_host
+        return index.get(_split(url).hostname, []) + index[None] if len(index) > 1 else index[None]
+
+    def _read(self, url: str) -> dict[str, str] | None:
+        for pattern in self.candidates(url):
             if (params := pattern.read(url)) is not None:
                 return params
         return None

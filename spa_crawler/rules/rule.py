@@ -194,8 +194,9 @@ class Rule(Section):
 
     def _check_names(self, names: tuple[str, ...], *keys: str | int) -> None:
         for number, name in enumerate(names):
-            if name not in self.fields and name != "_url":
-                raise Mistake(f"the rule has no field {shown(name)}. {suggest(name, self.fields)}", *keys, number)
+            if name not in self.fields:
+                advice = "Add a field with {from: url}, and name that" if name == "_url" else suggest(name, self.fields)
+                raise Mistake(f"the rule has no field {shown(name)}. {advice}", *keys, number)
 
     def _check_via(self, via: Via) -> None:
         for name in (*placeholders(via.url), *body_placeholders(via.body)):
@@ -225,7 +226,9 @@ class Rule(Section):
         if self.via is None:
             return Link(url)
         params = self.match.params(url) if self.match else {}
-        target = urls.resolve(fill_template(self.via.url, params), url)
+        # A segment of the page's URL must never be read as a whole URL.
+        template = f"./{self.via.url}" if self.via.url.startswith("{") else self.via.url
+        target = urls.resolve(fill_template(template, params), url)
         if target is None:
             raise FetchError("bad via URL", f"via ({self.via.where}) gives no valid URL for this page", Fault.LASTING)
         body = None if self.via.body is None else json.dumps(fill_body(self.via.body, params))

@@ -19,8 +19,8 @@ class Scope:
         self._allow = rules.scope.allow
         patterns = self._allow.patterns if self._allow else ()
         self._with_host = Matcher("scope.allow", tuple(filter(_names_host, patterns)))
-        self._hosts = [pattern.host for pattern in patterns if isinstance(pattern, UrlPattern) and pattern.host]
-        self.allowed_hosts = tuple(dict.fromkeys(host.text for host in self._hosts))
+        hosts = (pattern.host for pattern in patterns if isinstance(pattern, UrlPattern))
+        self.allowed_hosts = tuple(dict.fromkeys(host.text for host in hosts if host))
 
     def allows(self, url: str) -> bool:
         allowed = self.names(url) if self._allow else urls.split(url).origin in self._home
@@ -38,12 +38,15 @@ class Scope:
     def covers_host(self, url: str) -> bool:
         """Whether the URL's host is in scope, whatever the path."""
         parts = urls.split(url)
-        for pattern in self._deny.patterns if self._deny else ():
+        for pattern in self._deny.candidates(url) if self._deny else ():
             if isinstance(pattern, UrlPattern) and pattern.is_whole_host and pattern.read(url) is not None:
                 return False
         if parts.origin in self._home:
             return True
-        return any(host.read(parts) is not None for host in self._hosts) or self._with_host.matches(url)
+        for pattern in self._with_host.candidates(url):
+            if isinstance(pattern, UrlPattern) and pattern.host and pattern.host.read(parts) is not None:
+                return True
+        return self._with_host.matches(url)
 
 
 def _names_host(pattern: Pattern) -> bool:

@@ -156,9 +156,15 @@ def test_all_mistakes_are_listed_at_once(refusal):
 
 @pytest.mark.parametrize(
     ("setting", "message"),
-    [("rate", "--set: expected KEY=VALUE"), ("rate=fast", "--set rate: "), ("scope.max_dept=1", "--set scope.max_dept: "),
-     ("rules.prodcut.rate=1/s", 'Did you mean "product"'), ("rules.4.rate=1/s", "no item"), ("start.x=1", "single value")],
-)  # fmt: skip
+    [
+        ("rate", "--set: expected KEY=VALUE"),
+        ("rate=fast", "--set rate: "),
+        ("scope.max_dept=1", "--set scope.max_dept: "),
+        ("rules.prodcut.rate=1/s", 'Did you mean "product"'),
+        ("rules.4.rate=1/s", "no item"),
+        ("start.x=1", "single value"),
+    ],
+)
 def test_in_an_override(refusal, setting, message):
     assert message in refusal(RULE, setting)
 

@@ -6,9 +6,9 @@ import re
 import pytest
 from lxml import etree
 from playwright.async_api import async_playwright
-from spa_crawler.fetch.browser.launch import find_browser
 
 from spa_crawler.extract.html5 import parse_html
+from spa_crawler.fetch.browser.launch import find_browser
 from spa_crawler.rules import Selector
 
 MARKUP = """<body lang=en-GB><div id=app class="a md:flex w-1/2 --wide"><h1 title="it's &quot;x&quot;">Title</h1>
@@ -17,7 +17,8 @@ MARKUP = """<body lang=en-GB><div id=app class="a md:flex w-1/2 --wide"><h1 titl
 <p class=x>8</p><span class=x><b>9</b></span><p class=b wire:id=7>10</p><x-card class=x></x-card><x-card></x-card>
 <table><tr class=a><td>11<td class=b>12<tr><th>13<td>14</table>
 <form><input type=Checkbox checked><input type=radio required><input type=text disabled>
-<select><option>15<option selected>16</select><fieldset disabled><legend><input></legend><button></button></fieldset></form>
+<select><option>15<option selected>16</select>
+<fieldset disabled><legend><input></legend><button></button></fieldset></form>
 <details open></details><svg viewBox="0 0 1 1"><linearGradient class=x></linearGradient><path/></svg></div>"""
 COPIED = r"""
     #app > ul > li:nth-child(2)
