@@ -7,13 +7,14 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from spa_crawler.errors import OutputError
 from spa_crawler.fetch.credentials import split_credentials
 from spa_crawler.fetch.protocol import Fetcher, Request
 from spa_crawler.model import Page
 from spa_crawler.page_codec import VERSION, dump_page, load_page
-from spa_crawler.rules import Rule, RuleSet
+from spa_crawler.rules import Rule, RuleSet, Scope
 from spa_crawler.text import spellings
 
 DAY = 86_400
@@ -31,6 +32,7 @@ class Cached:
         self._folder = Path(folder) / f"v{VERSION}"
         self._max_age = max_age
         self._visitor = _visitor(rules) if rules else ""
+        self._scope = Scope(rules) if rules else None
         secrets = (secret for secret in (rules.secrets if rules else ()) if len(secret) >= _SHORTEST_SECRET)
         self._secrets = {spelling.encode() for secret in secrets for spelling in spellings(secret)}
 
@@ -40,8 +42,7 @@ class Cached:
         path = self._path(request)
         if (page := self._load(path)) is not None:
             page = replace(page, requested_url=request.url)
-            # A page that the rules fail on may have been caught half-loaded, so its retry must be a real one.
-            if not (request.kind == "page" and request.reader and _is_wanting(request, page)):
+            if request.kind != "page" or self._still_serves(request, page):
                 return page
         page = await self._fetcher.fetch(request)
         if _is_good(request, page):
@@ -50,6 +51,16 @@ class Cached:
 
     async def aclose(self) -> None:
         await self._fetcher.aclose()
+
+    def _still_serves(self, request: Request, page: Page) -> bool:
+        if self._scope and page.url != request.url and not self._scope.allows(page.url):
+            return False  # The scope has since barred the end of its redirect.
+        if request.reader is None or not request.reader.can_read(page.media_type):
+            return True
+        # A page that the rules fail on may have been caught half-loaded, so its retry must be a real one.
+        # An empty body may stand for a file that no parser could read at the time.
+        extraction = request.reader.read(page)
+        return bool(page.body) and not extraction.problems and extraction.verdict != "blocked"
 
     def _path(self, request: Request) -> Path:
         is_rendered = request.kind == "page" and request.mode != "http"
@@ -82,6 +93,20 @@ class Cached:
             raise OutputError(message) from error
 
 
+class Cache:
+    """`Cached` as a plugin. It serves crawls only: a look at one page is meant to be live."""
+
+    def __init__(self, folder: str | Path = ".spa-crawler/cache", max_age: float = DAY) -> None:
+        self._folder, self._max_age = folder, max_age
+        self._rules: RuleSet | None = None
+
+    def on_open(self, crawler: Any) -> None:
+        self._rules = crawler.rules
+
+    def wrap(self, fetcher: Fetcher) -> Fetcher:
+        return Cached(fetcher, self._folder, self._max_age, self._rules) if self._rules else fetcher
+
+
 def _visitor(rules: RuleSet) -> str:
     browser = rules.browser
     identity = (rules.user_agent, rules.headers, rules.cookies, rules.setup, rules.login)
@@ -104,15 +129,6 @@ def _is_good(request: Request, page: Page) -> bool:
         return page.status < 500 and page.status != 429  # Having none is an answer too.
     is_page = 200 <= page.status < 300 or (request.rule is not None and page.status in request.rule.statuses)
     return is_page and not page.warnings and not page.failed_calls
-
-
-def _is_wanting(request: Request, page: Page) -> bool:
-    assert request.reader
-    if not request.reader.can_read(page.media_type):
-        return False
-    extraction = request.reader.read(page)
-    # An empty body may stand for a file that no parser could read at the time.
-    return bool(extraction.problems) or extraction.verdict == "blocked" or not page.body
 
 
 def _without_secrets(page: Page) -> Page:

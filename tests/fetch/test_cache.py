@@ -1,3 +1,4 @@
+import asyncio
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -5,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spa_crawler.crawler import Crawler
 from spa_crawler.fetch import Request
-from spa_crawler.fetch.cache import Cached
+from spa_crawler.fetch.cache import Cache, Cached
 from spa_crawler.model import Exchange, Extraction, Page, Problem, Row
 from spa_crawler.page_codec import dump_page, load_page
 from spa_crawler.rules import parse
@@ -128,3 +130,23 @@ async def test_no_secret_reaches_the_disk(tmp_path):
     await loads(tmp_path, Request(url), page=page, rules=rules)
     await loads(tmp_path, Request(URL), page=Page(URL, b"your key is secret-key-1"), rules=rules)
     assert [b"secret" in path.read_bytes() for path in files(tmp_path)] == [False]
+
+
+async def test_a_redirect_that_the_scope_has_since_barred_is_not_served(tmp_path):
+    moved = replace(PAGE, url="https://shop.example/sale/1")
+    assert await loads(tmp_path, Request(URL), Request(URL), page=moved, rules=parse({"start": URL})) == 1
+    assert await loads(tmp_path, Request(URL), rules=parse({"start": URL, "scope": {"deny": "/sale/*"}})) == 1
+
+
+async def test_a_second_crawl_with_new_fields_leaves_the_site_alone(server, tmp_path):
+    names = server.catalogue(5)
+
+    async def crawl(field, rate):
+        rules = {"match": "/item/*", "fields": {field: "h1"}}
+        settings = parse({"start": server.url, "fetch": "http", "rate": rate, "rules": [rules]})
+        return sorted([record[field] async for record in Crawler(settings, plugins=[Cache(tmp_path)]).records()])
+
+    assert await crawl("name", "none") == names
+    server.seen.clear()
+    assert await asyncio.wait_for(crawl("title", "1/min"), 30) == names
+    assert server.seen == []

@@ -91,6 +91,14 @@ async def test_identity_goes_only_to_hosts_in_scope(way, server, new_server):
     assert sent[0]["Cookie"] == "plan=a=b"
 
 
+async def test_a_page_holds_no_secrets(way, server):
+    server.html("/", "ok", headers={"Set-Cookie": "session=secret-one"})
+    start = server.url.replace("//", "//bob:secret-two@")
+    async with client(way, start) as site:
+        page = await site.get(start, inspect=True)
+    assert "secret" not in repr((page.url, page.headers, page.responses))
+
+
 async def test_cookies_that_the_site_sets_or_a_state_holds(way, server):
     server.html("/set", "ok", status=302, headers={"Location": "/show", "Set-Cookie": "plan=new"})
     server.handle("/show", lambda request: html_reply(f"<p>[{request.headers.get('Cookie')}]</p>"))

@@ -184,14 +184,6 @@ async def test_waiting_for_a_turn_does_not_count_against_the_deadline(way, serve
 
 
 @both
-async def test_a_page_holds_no_secrets(way, server):
-    server.html("/", "ok", headers={"Set-Cookie": "session=secret-one"})
-    async with client(way, server.url) as site:
-        page = await site.get(server.url.replace("//", "//bob:secret-two@"), inspect=True)
-    assert "secret" not in repr((page.url, page.headers, page.responses))
-
-
-@both
 async def test_connections_are_reused_and_idle_ones_bounded(way, new_server, monkeypatch):
     monkeypatch.setattr(transport, "MOST_IDLE_CONNECTIONS", 3)
     servers = [new_server() for _ in range(10)]
