@@ -1,1 +1,71 @@
 """Crawl JavaScript-heavy sites from a YAML rule set."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spa_crawler.blocking import crawl
+    from spa_crawler.crawler import Crawler
+    from spa_crawler.dataset import Dataset, Stored
+    from spa_crawler.errors import CrawlerError, Fault, FetchError, RuleSetError
+    from spa_crawler.export import Sink
+    from spa_crawler.extract import ContentParser, Document
+    from spa_crawler.fetch import Fetcher, Request
+    from spa_crawler.model import Page, Record
+    from spa_crawler.plugins import Failure, Hooks, Middleware, Processor
+    from spa_crawler.results import Results
+    from spa_crawler.rules import RuleSet, load, parse
+    from spa_crawler.summary import Stats, Summary
+
+__all__ = [
+    "ContentParser",
+    "Crawler",
+    "CrawlerError",
+    "Dataset",
+    "Document",
+    "Failure",
+    "Fault",
+    "FetchError",
+    "Fetcher",
+    "Hooks",
+    "Middleware",
+    "Page",
+    "Processor",
+    "Record",
+    "Request",
+    "Results",
+    "RuleSet",
+    "RuleSetError",
+    "Sink",
+    "Stats",
+    "Stored",
+    "Summary",
+    "crawl",
+    "fetch",
+    "load",
+    "parse",
+]
+
+_HOMES = (
+    "blocking",
+    "crawler",
+    "dataset",
+    "errors",
+    "export",
+    "extract",
+    "fetch",
+    "model",
+    "plugins",
+    "results",
+    "rules",
+    "summary",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Names are imported on first use, so that `--help` need not wait for them."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        homes = (import_module(f"{__name__}.{home}") for home in _HOMES)
+        return next(getattr(home, name) for home in homes if hasattr(home, name))

@@ -16,6 +16,10 @@ class Stats:
     records: int = 0
     retries: int = 0  # In this run.
 
+    def update(self, counted: "Stats") -> None:
+        self.done, self.skipped, self.failed = counted.done, counted.skipped, counted.failed
+        self.pending, self.records = counted.pending, counted.records
+
 
 @dataclass(frozen=True, slots=True)
 class RuleSummary:
@@ -53,3 +57,14 @@ class Summary:
     @property
     def ok(self) -> bool:
         return not (self.failed or self.stopped or self.barren)
+
+    @property
+    def trouble(self) -> str | None:
+        """The main fault, in one line."""
+        if self.stopped:
+            return f"The crawl stopped early: {self.stopped}"
+        if not self.failed:
+            return None
+        worst = self.failed[0]
+        example = "".join(f" ({url}{f': {detail}' if detail else ''})" for url, detail in worst.examples[:1])
+        return f"Pages that failed: {self.stats.failed:,}. Most often: {worst.reason}{example}"

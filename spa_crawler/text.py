@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
 HIDDEN = "[hidden]"
-_SHORTEST_SECRET = 4  # Hiding "1" or "en" would garble every message and protect nothing.
+SHORTEST_SECRET = 4  # Hiding "1" or "en" would garble every message and protect nothing.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+(?=@)")
 
@@ -23,7 +23,7 @@ def spellings(secret: str) -> set[str]:
 def redact(text: str, secrets: Iterable[str] = ()) -> str:
     """Hide the secrets, and the credentials of any URL."""
     for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
+        if len(secret) >= SHORTEST_SECRET:
             for spelling in spellings(secret):
                 text = text.replace(spelling, HIDDEN)
     return _URL_CREDENTIALS.sub(HIDDEN, text)

@@ -1,0 +1,136 @@
+"""Reading a stored crawl, during it or after it: its summary, its records, and its outputs."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import orjson
+
+from spa_crawler.dataset import Stored
+from spa_crawler.errors import OutputError, UsageError
+from spa_crawler.export import Sink, Target, open_target
+from spa_crawler.model import Page, Record
+from spa_crawler.page_codec import load_page
+from spa_crawler.rules import RuleSet
+from spa_crawler.store import connect, reading, tally
+from spa_crawler.store.crawls import Crawl
+from spa_crawler.store.database import no_crawl
+from spa_crawler.store.sealing import Seal
+from spa_crawler.summarising import summarise
+from spa_crawler.summary import Summary
+from spa_crawler.text import redact
+
+
+class Results:
+    """The latest crawl of a rule set, or the one named."""
+
+    def __init__(self, rules: RuleSet, state: str | Path, crawl_id: str | None = None) -> None:
+        self._rules = rules
+        self._database = database = connect(state, crawling=False)
+        crawl = database.transact(lambda: Crawl.find(database, rules.name, crawl_id, Seal.of(rules)))
+        if crawl is None:
+            database.close()
+            raise no_crawl(database.name)
+        self._crawl = crawl
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+    def summary(self, examples: int = 5) -> Summary:
+        database, crawl = self._database, self._crawl
+        return database.transact(lambda: summarise(self._rules, crawl, examples, running=database.in_use(crawl.id)))
+
+    def records(self, rule: str | None = None) -> Iterator[Record]:
+        return (orjson.loads(stored.json) for stored in reading.records(self._crawl, rule))
+
+    def incomplete(self) -> Iterator[Record]:
+        """The rows of failed pages that lacked a value."""
+        return tally.incomplete(self._crawl)
+
+    def throughput(self) -> list[tuple[int, int]]:
+        """Pages for each second since the epoch in which there were any."""
+        return tally.throughput(self._crawl)
+
+    def broken_links(self) -> list[tuple[str, str, list[str]]]:
+        secrets = self._rules.secrets
+        return [
+            (redact(url, secrets), detail, [redact(holder, secrets) for holder in holders])
+            for url, detail, holders in tally.broken_links(self._crawl)
+        ]
+
+    def export(self, targets: Sequence[str | Sink], changes: bool = False) -> None:
+        """Write the records or, with `changes`, those added, changed and removed since the previous crawl."""
+        rules, crawl = self._rules, self._crawl
+        may_differ = bool(rules.plugins) or crawl.fingerprint != rules.fingerprint()
+        sinks = open_sinks(targets, rules, ("_change",) if changes else (), open_columns=may_differ)
+        if any(isinstance(sink, Target) and sink.needs_pages for sink in sinks) and (changes or not crawl.keeps_pages):
+            raise UsageError(
+                "A page archive cannot be exported: a crawl keeps its pages only if it has one among its outputs, "
+                "and pages have no --changes."
+            )
+        complete = self._database.transact(lambda: reading.is_complete(crawl))
+        if not changes and not complete and not self._database.transact(lambda: crawl.has("records")):
+            raise OutputError("The crawl has given no record, so the targets were left as they are.")
+        dataset = _Changes(crawl, complete) if changes else Records(crawl, complete)
+        for sink in sinks:
+            if not complete and not changes:
+                keep_previous(crawl, sink)
+            sink.write(dataset)
+
+
+def open_sinks(
+    targets: Sequence[str | Path | Sink], rules: RuleSet, extra_columns: Sequence[str] = (), *, open_columns: bool
+) -> list[Sink]:
+    return [
+        open_target(str(target), rules, extra_columns, open_columns) if isinstance(target, str | Path) else target
+        for target in targets
+    ]
+
+
+def keep_previous(crawl: Crawl, sink: Sink) -> None:
+    """Only once for a crawl, or its own output would take the place of the last good one."""
+    if not isinstance(sink, Target):
+        return
+    transact = crawl.database.transact
+    if not transact(lambda: crawl.has("notes", "topic = 'kept' AND text = ?", sink.name[-500:])):
+        sink.keep_previous()
+        transact(lambda: crawl.note("kept", [sink.name[-500:]]))
+
+
+@dataclass(frozen=True)
+class Records:
+    """The Dataset of a stored crawl."""
+
+    crawl: Crawl
+    complete: bool
+
+    @property
+    def crawl_id(self) -> str:
+        return self.crawl.name
+
+    def records(self, rule: str | None = None) -> Iterator[Stored]:
+        return reading.records(self.crawl, rule)
+
+    def pages(self) -> Iterator[Page]:
+        from spa_crawler.extract import Document
+
+        for packed in reading.pages(self.crawl):
+            page = load_page(zlib.decompress(packed))
+            yield replace(page, body=Document(page).html().encode()) if page.rendered else page
+
+
+class _Changes(Records):
+    def __init__(self, crawl: Crawl, complete: bool) -> None:
+        # Never `complete` to a target, which would delete the rows that did not change.
+        super().__init__(crawl, complete=False)
+        self._all_was_read = complete
+
+    def records(self, rule: str | None = None) -> Iterator[Stored]:
+        earlier = self.crawl.database.transact(self.crawl.before)
+        for change, stored in reading.changes(self.crawl, earlier, self._all_was_read, rule):
+            yield stored._replace(json=f'{stored.json[:-1]},"_change":"{change}"}}')

@@ -1,0 +1,191 @@
+"""Starting, resuming and finishing crawls, and the notes that they keep."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from spa_crawler.errors import UsageError
+from spa_crawler.store.database import Database, no_crawl
+from spa_crawler.store.sealing import Seal
+
+MAX_NOTES = 200
+_DATA = ("urls", "lanes", "records", "pages", "notes")
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """The crawl that a run is asked for."""
+
+    config: str
+    fingerprint: str  # Of all that decides the records.
+    shape: str  # Of the rules' and fields' names alone.
+    name: str | None = None
+    fresh: bool = False
+    retry: bool = False
+    keeps_pages: bool = False
+
+
+class Crawl:
+    """One crawl's row. Each method runs inside the caller's transaction."""
+
+    def __init__(self, database: Database, number: int, seal: Seal) -> None:
+        self.database, self.id, self.seal = database, number, seal
+        [row] = database.execute(
+            "SELECT config, name, fingerprint, shape, previous, started_at, keeps_pages, pruned "
+            "FROM crawls WHERE id = ?",
+            number,
+        )
+        self.config: str = row[0]
+        self.name: str = row[1]
+        self.fingerprint: str = row[2]
+        self.shape: str = row[3]
+        self.previous: int | None = row[4]
+        self.started_at: float = row[5]
+        self.keeps_pages = bool(row[6])
+        self.pruned = bool(row[7])
+
+    @classmethod
+    def find(cls, database: Database, config: str, name: str | None, seal: Seal) -> "Crawl | None":
+        """The crawl of that name, or else the latest."""
+        rows = database.execute(
+            "SELECT id FROM crawls WHERE config = ? AND name = coalesce(?, name) ORDER BY id DESC LIMIT 1", config, name
+        )
+        return cls(database, rows[0][0], seal) if rows else None
+
+    @property
+    def finished(self) -> bool:
+        return self.get("finished_at") is not None
+
+    def before(self) -> "Crawl | None":
+        if self.previous is None:
+            return None
+        earlier = Crawl(self.database, self.previous, self.seal)
+        return None if earlier.pruned else earlier
+
+    def reusable(self) -> "Crawl | None":
+        """The previous crawl, if all of it was read by today's rules."""
+        earlier = self.before()
+        if earlier is None or earlier.fingerprint != self.fingerprint or earlier.has("notes", "topic = 'mended'"):
+            return None
+        return earlier
+
+    def get(self, column: str) -> object:
+        return self.database.execute(f"SELECT {column} FROM crawls WHERE id = ?", self.id)[0][0]
+
+    def update(self, **columns: object) -> None:
+        changes = ", ".join(f"{column} = ?" for column in columns)
+        self.database.execute(f"UPDATE crawls SET {changes} WHERE id = ?", *columns.values(), self.id)
+
+    def has(self, table: str, condition: str = "1 = 1", *parameters: object) -> bool:
+        query = f"SELECT 1 FROM {table} WHERE crawl = ? AND {condition} LIMIT 1"
+        return bool(self.database.execute(query, self.id, *parameters))
+
+    def note(self, topic: str, texts: Iterable[str], url: str = "") -> None:
+        """Count each text. Those on the topic "summary" are shown; the others are the crawl's memory."""
+        for whole in texts:
+            text = whole[:600]  # PostgreSQL cannot index much more.
+            is_new = not self.has("notes", "topic = ? AND text = ?", topic, text)
+            if is_new and url and len(self.notes(topic)) >= MAX_NOTES:
+                text = "Further notes were left out"
+            self.database.execute(
+                "INSERT INTO notes VALUES (?, ?, ?, ?, 1) "
+                "ON CONFLICT (crawl, topic, text) DO UPDATE SET count = notes.count + 1",
+                *(self.id, topic, text, self.seal.close(url)),
+            )
+
+    def notes(self, topic: str) -> list[tuple[str, str, int]]:
+        """Each text, with its first URL and its count."""
+        query = "SELECT text, url, count FROM notes WHERE crawl = ? AND topic = ? ORDER BY url, text"
+        return [(text, self.seal.open(url), count) for text, url, count in self.database.execute(query, self.id, topic)]
+
+    def requeue(self, condition: str, *parameters: object) -> int:
+        """Make URLs pending again. Their records stand until new ones come, but are no longer streamed."""
+        chosen = f"crawl = ? AND {condition}"
+        self.database.execute(
+            f"UPDATE records SET provisional = 1 WHERE crawl = ? AND url IN (SELECT id FROM urls WHERE {chosen})",
+            *(self.id, self.id, *parameters),
+        )
+        requeued = self.database.execute(
+            "UPDATE urls SET state = 'pending', due = 0, attempts = 0, crashes = 0, redirects = 0, shortcut = NULL "
+            f"WHERE {chosen} RETURNING id",
+            *(self.id, *parameters),
+        )
+        return len(requeued)
+
+    def erase(self) -> None:
+        for table in _DATA:
+            self.database.execute(f"DELETE FROM {table} WHERE crawl = ?", self.id)
+        self.update(pruned=1)
+
+
+def open_crawl(database: Database, intent: Intent, seal: Seal) -> Crawl:
+    """The crawl to work on. It is a finished one only if it was asked for by name."""
+    database.lock_crawls()
+    found = Crawl.find(database, intent.config, intent.name, seal)
+    if intent.retry:
+        if found is None or found.pruned:
+            raise no_crawl(database.name)
+        return _reopen(found, intent)
+    if found is not None and (intent.name or not found.finished):
+        if not intent.fresh and (found.finished or _can_resume(found, intent)):
+            return found
+        found.erase()
+        database.execute("DELETE FROM crawls WHERE id = ?", found.id)
+        database.execute("UPDATE crawls SET previous = NULL WHERE previous = ?", found.id)
+    return _begin(database, intent, seal)
+
+
+def _can_resume(crawl: Crawl, intent: Intent) -> bool:
+    lacks_pages = intent.keeps_pages and not crawl.keeps_pages
+    if crawl.fingerprint == intent.fingerprint and not lacks_pages:
+        return True
+    if not crawl.has("records") and not (crawl.database.shared and crawl.database.in_use(crawl.id)):
+        return False  # Nothing can be mixed or lost by starting again.
+    if lacks_pages:
+        raise UsageError(
+            f"{crawl.database.name}: the unfinished crawl here did not keep its pages, so it cannot fill an archive. "
+            "Resume without that output, or start again with --fresh."
+        )
+    mend = ", or go on with the mended selectors by `spa-crawler retry`" if crawl.shape == intent.shape else ""
+    raise UsageError(
+        f"{crawl.database.name}: the rules have changed since the unfinished crawl here began, and resuming would mix "
+        f"two kinds of record. Start again with --fresh, undo the change{mend}."
+    )
+
+
+def _reopen(crawl: Crawl, intent: Intent) -> Crawl:
+    if crawl.shape != intent.shape:
+        raise UsageError(
+            f"{crawl.database.name}: the rules no longer have the same fields as this crawl's records, so `retry` "
+            "would mix two kinds. Undo the change, or start again with `crawl --fresh`."
+        )
+    if crawl.fingerprint != intent.fingerprint:
+        # Pages read under the old rules must not be reused by `revisit`.
+        crawl.note("mended", [intent.fingerprint])
+    crawl.update(fingerprint=intent.fingerprint, finished_at=None)
+    crawl.requeue("state = 'failed'")
+    return Crawl(crawl.database, crawl.id, crawl.seal)
+
+
+def _begin(database: Database, intent: Intent, seal: Seal) -> Crawl:
+    earlier = [
+        Crawl(database, number, seal)
+        for (number,) in database.execute(
+            "SELECT id FROM crawls WHERE config = ? AND finished_at IS NOT NULL AND pruned = 0 ORDER BY id DESC",
+            intent.config,
+        )
+    ]
+    # A crawl that gave nothing is no measure for changes or drift.
+    previous = next((crawl for crawl in earlier if crawl.has("records")), None)
+    for crawl in earlier:
+        if crawl is not previous:
+            crawl.erase()
+    now = database.now()
+    name = intent.name or f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime(now))}.{int(now % 1 * 1e6):06}Z"
+    [(number,)] = database.execute(
+        "INSERT INTO crawls (config, name, fingerprint, shape, previous, started_at, keeps_pages) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        *(intent.config, name, intent.fingerprint, intent.shape, previous and previous.id, now),
+        int(intent.keeps_pages),
+    )
+    return Crawl(database, number, seal)

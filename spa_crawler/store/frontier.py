@@ -1,0 +1,267 @@
+"""Handing out URLs and settling them. One transaction settles a URL: its outcome, records and links together."""
+
+import math
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import orjson
+
+from spa_crawler.store.crawls import Crawl
+from spa_crawler.store.database import transaction
+from spa_crawler.store.queueing import Origin, Queueing, keys_in, rows_by_key
+from spa_crawler.store.values import (
+    REDIRECTED,
+    Done,
+    Earlier,
+    Entry,
+    Failed,
+    Harvest,
+    Job,
+    Moved,
+    Outcome,
+    Packed,
+    RetryLater,
+    Skipped,
+    Trail,
+)
+
+LEASE_SECONDS = 15.0
+_MOST_REMEMBERED = 100_000
+_RECORD = "name, twin, digest, rule, gaps, warned, json"
+_JOB = "depth, id, key, url, extras, is_start, offer, hops, attempts, crashes, redirects"
+
+Lanes = dict[str, str]  # Those that gained work, each with one of its URLs.
+
+
+class Frontier:
+    """A URL is `waiting` (past max_pages), `pending`, `working`, `done`, `skipped` or `failed`.
+
+    While it is pending, `due` is when to retry it, or 0; while it is working, `due` is when its lease ends.
+    """
+
+    def __init__(self, crawl: Crawl, max_depth: int | None = None, max_pages: int | None = None) -> None:
+        self.crawl, self.database = crawl, crawl.database
+        self._max_depth, self._max_pages = max_depth, max_pages
+        # Most links on a page are on every page; this spares the database the question.
+        self._known: dict[bytes, tuple[int, int]] = {}
+
+    @transaction
+    def resume(self) -> None:
+        queueing = self._queueing()
+        queueing.give_back(0)  # scope.max_pages may have been raised.
+        queueing.close()
+        self.crawl.update(stopped=None)
+        self._reclaim(self.database.now() if self.database.shared else math.inf)
+
+    @transaction
+    def add_starts(self, entries: Sequence[Entry], *, is_start: bool = True) -> Lanes:
+        queueing = self._queueing()
+        queueing.add(entries, Origin(is_start=is_start))
+        return queueing.close()
+
+    @transaction
+    def survey(self) -> tuple[list[tuple[str, str, float]], bool]:
+        """Each lane with pending work, a URL of it and the seconds until it is due; and whether any is in work."""
+        now = self.database.now()
+        self._reclaim(now)
+        # One statement, or another worker could settle a URL unseen between the two questions.
+        rows = self.database.execute(
+            "SELECT name, sample, (SELECT min(due) FROM urls WHERE crawl = ? AND state = 'pending' AND lane = name), "
+            "EXISTS (SELECT 1 FROM urls WHERE crawl = ? AND state = 'working') FROM lanes WHERE crawl = ?",
+            *[self.crawl.id] * 3,
+        )
+        lanes = [(name, self.crawl.seal.open(url), max(0, due - now)) for name, url, due, _ in rows if due is not None]
+        return lanes, any(row[3] for row in rows)
+
+    @transaction
+    def claim(self, lane: str, most: int) -> tuple[list[Job], float]:
+        """Retries that are due, then the rest breadth-first; and the seconds until the lane may have more."""
+        now = self.database.now()
+        pending = "FROM urls WHERE crawl = ? AND state = 'pending' AND lane = ?"
+        [(retry_at,)] = self.database.execute(f"SELECT min(due) {pending} AND due > 0", self.crawl.id, lane)
+        retrying = retry_at is not None and retry_at <= now
+        which, bound = ("due > 0 AND due <= ?", now) if retrying else ("due = ?", 0.0)
+        lease = secrets.token_hex(8)
+        rows = self.database.execute(
+            f"WITH chosen AS MATERIALIZED (SELECT id {pending} AND {which} ORDER BY due, depth, id LIMIT ? "
+            f"{self.database.skip_locked}) UPDATE urls SET state = 'working', lease = ?, due = ? "
+            f"WHERE id IN (SELECT id FROM chosen) RETURNING {_JOB}",
+            *(self.crawl.id, lane, bound, most, lease, now + LEASE_SECONDS),
+        )
+        open_link = self.crawl.seal.open_link
+        jobs = [
+            Job(number, lease, key, lane, open_link(url, extras), bool(is_start), depth, Trail(offer, hops), *counts)
+            for depth, number, key, url, extras, is_start, offer, hops, *counts in sorted(rows)
+        ]
+        if retrying or len(jobs) == most:
+            return jobs, 0
+        return jobs, math.inf if retry_at is None else retry_at - now
+
+    @transaction
+    def renew(self, jobs: Collection[Job]) -> None:
+        self._set_leases(jobs, self.database.now() + LEASE_SECONDS)
+
+    @transaction
+    def release(self, jobs: Collection[Job]) -> None:
+        self._set_leases(jobs, 0.0)
+        self._reclaim(self.database.now())
+
+    async def settle(self, job: Job, outcome: Outcome) -> Lanes | None:
+        """None if the claim has passed to someone else; then nothing is written."""
+        harvest = outcome.harvest if isinstance(outcome, Done | Failed) else None
+        depth = 0 if self._max_depth is None else job.depth
+        known = self._known
+        news = [
+            entry
+            for entry in (harvest.entries if harvest else ())
+            if (seen := known.get(entry.key)) is None or seen[0] < entry.rank or seen[1] > depth
+        ]
+        lanes = await self.database.run(lambda: self._settle(job, outcome, harvest, news))
+        if lanes is not None and harvest and harvest.final is None:
+            if len(known) > _MOST_REMEMBERED:
+                known.clear()
+            known.update((entry.key, (entry.rank, depth)) for entry in news)
+        return lanes
+
+    @transaction
+    def retract(self, shortcut: str) -> int:
+        """Take back all that a shortcut served, to be fetched again."""
+        served = "SELECT id FROM urls WHERE crawl = ? AND shortcut = ?"
+        query = f"DELETE FROM records WHERE crawl = ? AND url IN ({served})"
+        self.database.execute(query, self.crawl.id, self.crawl.id, shortcut)
+        return self.crawl.requeue("shortcut = ?", shortcut)
+
+    @transaction
+    def abandon(self, lane: str, reason: str, detail: str) -> bool:
+        """Fail a lane's URLs if it alone has never given a page, so that a dead host cannot keep a crawl open."""
+        if self.crawl.has("urls", "state = 'done' AND lane = ?", lane) or not self.crawl.has("urls", "state = 'done'"):
+            return False
+        self.database.execute(
+            "UPDATE urls SET state = 'failed', reason = ?, detail = ? "
+            "WHERE crawl = ? AND state = 'pending' AND lane = ?",
+            *(reason, detail, self.crawl.id, lane),
+        )
+        return True
+
+    @transaction
+    def recall(self, job: Job, earlier: Crawl) -> Earlier | None:
+        columns = "id, state, extras, fetched_at, rule, validators, shortcut, edges"
+        seal = self.crawl.seal
+        for number, state, extras, at, rule, validators, shortcut, edges in rows_by_key(earlier, columns, [job.key]):
+            if state != "done" or extras != seal.close_link(job.link)[1]:
+                return None
+            of_url = "WHERE crawl = ? AND url = ?"
+            rows = self.database.execute(f"SELECT {_RECORD} FROM records {of_url} ORDER BY id", earlier.id, number)
+            records = [Packed._make((*row[:-1], seal.open(row[-1]))) for row in rows]
+            pages = self.database.execute(f"SELECT page FROM pages {of_url}", earlier.id, number)
+            links = sorted(rows_by_key(earlier, "id, url, extras", keys_in(edges)))
+            harvest = Harvest(at, rule, records, shortcut=shortcut, validators=orjson.loads(validators or "{}"))
+            if self.crawl.keeps_pages and pages:
+                harvest = replace(harvest, page=pages[0][0])
+            return Earlier(harvest, [seal.open_link(url, extras) for _, url, extras in links])
+        return None
+
+    def _queueing(self) -> Queueing:
+        return Queueing(self.crawl, self._max_depth, self._max_pages)
+
+    def _set_leases(self, jobs: Collection[Job], end: float) -> None:
+        self.database.execute_many(
+            "UPDATE urls SET due = ? WHERE id IN "
+            f"(SELECT id FROM urls WHERE id = ? AND lease = ? AND state = 'working' {self.database.skip_locked})",
+            [(end, job.id, job.lease) for job in jobs],
+        )
+
+    def _reclaim(self, ended_before: float) -> None:
+        self.database.execute(
+            "UPDATE urls SET state = 'pending', due = 0 WHERE id IN (SELECT id FROM urls "
+            f"WHERE crawl = ? AND state = 'working' AND due < ? {self.database.skip_locked})",
+            *(self.crawl.id, ended_before),
+        )
+
+    def _settle(self, job: Job, outcome: Outcome, harvest: Harvest | None, news: Sequence[Entry]) -> Lanes | None:
+        target = outcome.target if isinstance(outcome, Moved) else harvest and harvest.final
+        unused = isinstance(outcome, Skipped) and not outcome.requested and job.link.kind == "page"
+        # The crawl's row is locked before the URL's, by every worker, so that none waits for another in a circle.
+        queueing = self._queueing() if news or target or unused else None
+        held = self.database.execute(
+            f"SELECT depth FROM urls WHERE id = ? AND lease = ? AND state = 'working' {self.database.for_update}",
+            *(job.id, job.lease),
+        )
+        if not held:
+            return None
+        depth = held[0][0]
+        if harvest and depth < job.depth and self._max_depth is not None:
+            news, queueing = harvest.entries, queueing or self._queueing()
+        number: int | None = job.id
+        if target and queueing:
+            number = self._redirect(job, outcome, target, queueing, Origin(depth, job.trail, job.is_start))
+        if number is not None:
+            self._write_outcome(number, job, outcome)
+            if harvest:
+                self._write_harvest(number, harvest, job.link.url)
+            if harvest and queueing:
+                # What a sitemap lists is as near as the sitemap.
+                queueing.add(news, Origin(depth + (job.link.kind == "page"), harvest.trail))
+        if unused and queueing:
+            queueing.give_back()
+        return queueing.close() if queueing else {}
+
+    def _redirect(self, job: Job, outcome: Outcome, target: Entry, queueing: Queueing, origin: Origin) -> int | None:
+        """Gives the row that the outcome belongs to, or None if that has one already."""
+        self._write_outcome(job.id, job, Skipped(REDIRECTED, self.crawl.seal.close(target.link.url)))
+        self.database.execute("UPDATE urls SET edges = ? WHERE id = ?", target.key, job.id)
+        number, state = queueing.take_over(target, origin)
+        if state in ("done", "failed") or (state == "working" and isinstance(outcome, Moved)):
+            return None
+        self.database.execute("UPDATE urls SET rank = ?, lane = ? WHERE id = ?", target.rank, target.lane, number)
+        return number
+
+    def _write_outcome(self, number: int, job: Job, outcome: Outcome) -> None:
+        now = self.database.now()
+        match outcome:
+            case RetryLater(delay, attempts, crashes):
+                self.database.execute(
+                    "UPDATE urls SET state = 'pending', due = ?, attempts = ?, crashes = ? WHERE id = ?",
+                    *(now + delay, job.attempts + attempts, job.crashes + crashes, number),
+                )
+                return
+            case Moved():
+                query = "UPDATE urls SET state = 'pending', due = 0, reason = NULL, redirects = ? WHERE id = ?"
+                self.database.execute(query, job.redirects + 1, number)
+                return
+            case Done():
+                ending: tuple[str, str | None, str | None] = ("done", None, None)
+            case Skipped(reason, detail):
+                ending = ("skipped", reason, detail)
+                self._forget_records(number)
+            case Failed(reason, detail):
+                ending = ("failed", reason, detail)
+        query = "UPDATE urls SET state = ?, reason = ?, detail = ?, settled_at = ? WHERE id = ?"
+        self.database.execute(query, *ending, now, number)
+
+    def _write_harvest(self, number: int, harvest: Harvest, url: str) -> None:
+        close = self.crawl.seal.close
+        self.database.execute(
+            "UPDATE urls SET rule = ?, shortcut = ?, fetched_at = ?, validators = ?, incomplete = ?, edges = ? "
+            "WHERE id = ?",
+            *(harvest.rule, harvest.shortcut, harvest.fetched_at),
+            orjson.dumps(harvest.validators).decode() if harvest.validators else None,
+            close(orjson.dumps(harvest.incomplete, default=str).decode()) if harvest.incomplete else None,
+            *(b"".join([entry.key for entry in harvest.entries]), number),
+        )
+        self._forget_records(number)
+        owner = (self.crawl.id, number, int(harvest.shortcut is not None))
+        self.database.execute_many(
+            f"INSERT INTO records (crawl, url, provisional, {_RECORD}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(*owner, *record[:-1], close(record.json)) for record in harvest.records],
+        )
+        if harvest.page is not None:
+            self.database.execute(
+                "INSERT INTO pages VALUES (?, ?, ?) ON CONFLICT (crawl, url) DO UPDATE SET page = excluded.page",
+                *(self.crawl.id, number, harvest.page),
+            )
+        self.crawl.note("summary", harvest.notes, url)
+
+    def _forget_records(self, number: int) -> None:
+        self.database.execute("DELETE FROM records WHERE crawl = ? AND url = ?", self.crawl.id, number)

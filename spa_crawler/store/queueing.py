@@ -1,0 +1,154 @@
+"""Adding URLs to a crawl: each once, at its least depth, within the limits on depth and pages."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from spa_crawler.store.crawls import Crawl
+from spa_crawler.store.database import Row
+from spa_crawler.store.values import TOO_DEEP, Entry, Trail
+
+KEY_BYTES = 16
+_KEYS_A_QUERY = 500
+
+
+class Origin(NamedTuple):
+    """How a batch of URLs was come by."""
+
+    depth: int = 0
+    trail: Trail = Trail()
+    is_start: bool = False
+
+
+def keys_in(edges: bytes | None) -> list[bytes]:
+    return [edges[at : at + KEY_BYTES] for at in range(0, len(edges), KEY_BYTES)] if edges else []
+
+
+def rows_by_key(crawl: Crawl, columns: str, keys: Sequence[bytes]) -> Iterator[Row]:
+    for at in range(0, len(keys), _KEYS_A_QUERY):
+        some = keys[at : at + _KEYS_A_QUERY]
+        marks = ", ".join("?" * len(some))
+        yield from crawl.database.execute(
+            f"SELECT {columns} FROM urls WHERE crawl = ? AND key IN ({marks})", crawl.id, *some
+        )
+
+
+class Queueing:
+    """Lives for one transaction. It holds the crawl's row, so that workers add URLs one after another.
+
+    A page that may be fetched is first `waiting`, and becomes `pending` when `close` finds room for it.
+    """
+
+    def __init__(self, crawl: Crawl, max_depth: int | None, max_pages: int | None) -> None:
+        self._crawl, self._database = crawl, crawl.database
+        self._max_depth, self._max_pages = max_depth, max_pages
+        self._lanes: dict[str, str] = {}
+        query = f"SELECT taken FROM crawls WHERE id = ? {self._database.for_update}"
+        self._taken: int = self._database.execute(query, crawl.id)[0][0]
+        self._may_promote = False
+
+    def add(self, entries: Sequence[Entry], origin: Origin) -> None:
+        unique: dict[bytes, Entry] = {}
+        for entry in entries:
+            if entry.key not in unique or entry.rank > unique[entry.key].rank:
+                unique[entry.key] = entry
+        nearer = []
+        for key, rank, state, depth in list(rows_by_key(self._crawl, "key, rank, state, depth", list(unique))):
+            entry = unique.pop(key)
+            if entry.rank > rank:
+                self._improve(entry, state, was_barred=rank == 0, depth=min(depth, origin.depth))
+            if self._max_depth is not None and origin.depth < depth:
+                nearer.append(key)
+        self._database.execute_many(
+            "INSERT INTO urls (crawl, key, lane, rank, url, extras, state, reason, detail, depth, offer, hops, "
+            "is_start) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (
+                    *(self._crawl.id, entry.key, entry.lane, entry.rank, *self._crawl.seal.close_link(entry.link)),
+                    *(*self._standing(entry, origin.depth), origin.depth, *origin.trail, int(origin.is_start)),
+                )
+                for entry in unique.values()
+            ],
+        )
+        self._bring_nearer(nearer, origin.depth)
+
+    def take_over(self, target: Entry, origin: Origin) -> tuple[int, str]:
+        """Make a row for the target of a redirect, which inherits its source's place. Gives its id and state."""
+        for number, state, rank, reason in rows_by_key(self._crawl, "id, state, rank, reason", [target.key]):
+            if not (state == "waiting" or rank == 0 or reason == TOO_DEEP):
+                self.give_back()
+            self._bring_nearer([target.key], origin.depth)
+            self._note_lane(target)
+            return number, state
+        self._taken -= 1
+        self.add([target], origin)
+        [(number, state)] = rows_by_key(self._crawl, "id, state", [target.key])
+        self._taken += state != "pending"
+        return number, "new"
+
+    def give_back(self, pages: int = 1) -> None:
+        self._taken -= pages
+        self._may_promote = True
+
+    def close(self) -> dict[str, str]:
+        """Gives the lanes that have gained work, each with one of its URLs."""
+        room = 2**62 if self._max_pages is None else self._max_pages - self._taken
+        if self._may_promote and room > 0:
+            promoted = self._database.execute(
+                "UPDATE urls SET state = 'pending' WHERE id IN (SELECT id FROM urls "
+                "WHERE crawl = ? AND state = 'waiting' ORDER BY lane, due, depth, id LIMIT ?) RETURNING lane, url",
+                *(self._crawl.id, room),
+            )
+            self._taken += len(promoted)
+            self._lanes.update((lane, self._crawl.seal.open(url)) for lane, url in promoted)
+        self._crawl.update(taken=self._taken)
+        self._database.execute_many(
+            "INSERT INTO lanes VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+            [(self._crawl.id, lane, self._crawl.seal.close(url)) for lane, url in self._lanes.items()],
+        )
+        return self._lanes
+
+    def _standing(self, entry: Entry, depth: int) -> tuple[str, str | None, str]:
+        if entry.barred:
+            return "skipped", entry.barred, entry.detail
+        if entry.link.kind == "page":
+            if self._max_depth is not None and depth > self._max_depth:
+                return "skipped", TOO_DEEP, ""
+            if self._max_pages is not None and self._taken >= self._max_pages:
+                return "waiting", None, ""
+            self._taken += 1
+        self._note_lane(entry)
+        return "pending", None, ""
+
+    def _note_lane(self, entry: Entry) -> None:
+        self._lanes.setdefault(entry.lane, entry.link.url)
+
+    def _improve(self, entry: Entry, state: str, *, was_barred: bool, depth: int) -> None:
+        where = "WHERE crawl = ? AND key = ?"
+        if was_barred:
+            self._database.execute(
+                f"UPDATE urls SET state = ?, reason = ?, detail = ?, lane = ? {where}",
+                *(*self._standing(entry, depth), entry.lane, self._crawl.id, entry.key),
+            )
+        elif state in ("working", "failed"):
+            # It was taken without the values that are now carried to it.
+            self._crawl.requeue("key = ?", entry.key)
+            self._note_lane(entry)
+        self._database.execute(
+            f"UPDATE urls SET rank = ?, url = ?, extras = ? {where}",
+            *(entry.rank, *self._crawl.seal.close_link(entry.link), self._crawl.id, entry.key),
+        )
+
+    def _bring_nearer(self, keys: list[bytes], depth: int) -> None:
+        """A slow page can reveal a shorter way to URLs that are known already, and so to all behind them."""
+        todo = deque([(keys, depth)])
+        while todo and self._max_depth is not None:
+            keys, depth = todo.popleft()
+            for number, known, reason, edges in list(rows_by_key(self._crawl, "id, depth, reason, edges", keys)):
+                if depth >= known:
+                    continue
+                self._database.execute("UPDATE urls SET depth = ? WHERE id = ?", depth, number)
+                if reason == TOO_DEEP and depth <= self._max_depth:
+                    self._database.execute("UPDATE urls SET state = 'waiting', reason = NULL WHERE id = ?", number)
+                    self._may_promote = True
+                todo.append((keys_in(edges), depth + 1))
