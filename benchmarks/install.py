@@ -15,6 +15,7 @@ PEERS = {
     "crawl4ai": ["crawl4ai==0.9.5"],
 }
 _FOR_ALL_PEERS = ["playwright==1.66.1", "uvloop==0.24.0", "parsel>=1.10"]
+_STATISTICS = "@vaadin/vaadin-usage-statistics/vaadin-usage-statistics"  # The Lit app's router would report home.
 
 
 def bundle(app: str) -> Path:
@@ -24,6 +25,7 @@ def bundle(app: str) -> Path:
     install = ["npm", "install", "--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts", "--loglevel=error"]
     _once(folder, (SOURCES / "package.json").read_text(), install)
     options = ["--bundle", "--minify", "--jsx=automatic", "--log-level=error", f"--outfile={app}/app.js"]
+    options.append(f"--alias:{_STATISTICS}.js={_STATISTICS}-optout.js")
     subprocess.run([folder / "node_modules/.bin/esbuild", APPS[app], *options], cwd=folder, check=True)
     return folder / app
 

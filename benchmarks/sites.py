@@ -20,7 +20,7 @@ from aiohttp import web
 
 from benchmarks import catalogue, install
 
-SITES = (*install.APPS, "plain", "list")
+SITES = (*install.APPS, "plain", "list", "bare")
 API_DELAY = 0.04
 _IMMUTABLE = {"Cache-Control": "max-age=86400, immutable"}
 _PIXELS = random.Random(0).randbytes(120 * 120 * 3)
@@ -37,8 +37,8 @@ class AppSite:
     def __init__(self, name: str, size: int) -> None:
         self._size = size
         self._assets = {}
-        if name == "list":
-            self._shell = (install.SOURCES / "list.html").read_text()
+        if name not in install.APPS:
+            self._shell = (install.SOURCES / f"{name}.html").read_text()
             return
         self._assets = {file.name: file.read_bytes() for file in install.bundle(name).iterdir()}
         styles = '<link rel="stylesheet" href="/app.css">' if "app.css" in self._assets else ""
@@ -106,18 +106,25 @@ class PlainSite:
         return "".join(parts) + self._tiles(product["related"])
 
 
-class Flaky:
-    """Fails one request in ten, but no page more than twice, so that chance alone never uses up a page's retries."""
+class Front:
+    """Counts requests and, given a seed, fails one in ten.
 
-    def __init__(self, site: AppSite | PlainSite, seed: int) -> None:
+    No page fails more than twice, its scripts and calls included, so chance alone never uses up its retries.
+    """
+
+    def __init__(self, site: AppSite | PlainSite, seed: int | None) -> None:
         self._site = site
         self._seed = seed
+        self._requests = 0
         self._asked: Counter[str] = Counter()
         self._failed: Counter[str] = Counter()
 
     async def __call__(self, request: web.BaseRequest) -> web.Response:
-        if request.path == "/faults":
-            return web.json_response({"requests": self._asked.total(), "failed": self._failed.total()})
+        if request.path == "/traffic":
+            return web.json_response({"requests": self._requests, "failed requests": self._failed.total()})
+        self._requests += 1
+        if self._seed is None:
+            return await self._site(request)
         is_page = request.path.startswith(("/catalogue/", "/product/"))
         page = request.path if is_page else urlsplit(request.headers.get("Referer", request.path)).path
         self._asked[page] += 1
@@ -149,9 +156,7 @@ def serve(site: str, size: int, *options: str) -> Iterator[str]:
 
 async def _listen(options: argparse.Namespace) -> None:
     site = PlainSite(options.size) if options.site == "plain" else AppSite(options.site, options.size)
-    runner = web.ServerRunner(
-        web.Server(site if options.flaky is None else Flaky(site, options.flaky), access_log=None)
-    )
+    runner = web.ServerRunner(web.Server(Front(site, options.flaky), access_log=None))
     await runner.setup()
     port = options.port
     for host in loopback_hosts(options.hosts):
