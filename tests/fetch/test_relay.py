@@ -12,7 +12,7 @@ from spa_crawler.rules import Scope, parse
 from tests.fetch.parts import client, proxy
 
 # It does not resolve, so it counts as public and keeps the guard on. It is never requested.
-PUBLIC_START = "http://shop.localhost/"
+PUBLIC_START = "http://shop.example/"
 
 
 async def echo(request):
