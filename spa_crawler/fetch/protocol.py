@@ -42,6 +42,7 @@ class Request:
     # deadline starts again after it. Whatever it raises ends the attempt and reaches the caller unchanged.
     admit: Callable[[str], Awaitable[None]] = _admit_all
     inspect: bool = False  # Keep all traffic, a screenshot and what readiness waited for.
+    signed_in: Selector | None = None  # A page without this is a sign-in page: no step is run on it.
 
 
 class Fetcher(Protocol):
