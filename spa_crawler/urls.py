@@ -1,16 +1,19 @@
 """Resolving URLs as a browser does, and telling which of them name the same page."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fnmatch import translate
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
 
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _PARTS = re.compile(r"([^:]*)://(?:[^/@]*@)?([^/]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.DOTALL)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_LONGEST_REMEMBERED = 300
 _ROUTE_STARTS = ("/", "!")
 _BARE_ROUTES = ("/", "!", "!/")
 
@@ -38,6 +41,39 @@ def resolve(reference: str, base: str | None = None) -> str | None:
     except ValueError:
         return None
     return url if url.startswith(("http://", "https://")) else None
+
+
+def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str | None]:
+    """`resolve` for the links of one page. Those that do not depend on its path are remembered across pages."""
+    parts = _PARTS.match(base)
+    root = f"{base[: parts.start(3)]}/" if parts else base
+    is_legacy = not encoding.lower().startswith("utf")
+
+    def resolve_link(reference: str) -> str | None:
+        if is_legacy and not reference.isascii():
+            reference = _with_legacy_query(reference, encoding)
+        if len(reference) < _LONGEST_REMEMBERED and reference.startswith(("/", "http://", "https://")):
+            return _remembered(reference, root)
+        return resolve(reference, base)
+
+    return resolve_link
+
+
+_remembered = lru_cache(maxsize=8192)(resolve)
+
+
+def _with_legacy_query(reference: str, encoding: str) -> str:
+    """A browser writes the query, and only the query, in the page's own encoding."""
+
+    def escaped(found: re.Match[str]) -> str:
+        try:
+            return quote(found[0].encode(encoding), safe="@[\\]^`{|}")
+        except (UnicodeError, LookupError):
+            return f"%26%23{ord(found[0])}%3B"
+
+    address, hash_mark, fragment = reference.partition("#")
+    path, question_mark, query = address.partition("?")
+    return f"{path}{question_mark}{_NOT_ASCII.sub(escaped, query)}{hash_mark}{fragment}"
 
 
 def split(url: str) -> Parts:

@@ -1,0 +1,97 @@
+"""Parsing HTML into the tree that a browser builds.
+
+Lexbor follows the HTML standard and libxml2 does not, but only libxml2 has XPath. Lexbor's output is regular enough
+to be rewritten as XML in one pass, which is several times faster than copying its tree node by node.
+"""
+
+import re
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from spa_crawler.extract.faults import Unreadable
+from spa_crawler.extract.live import bring_to_life
+from spa_crawler.extract.trees import Element, parse_xml, safe_name, too_large
+from spa_crawler.limits import MAX_DOM_DEPTH, MAX_DOM_NODES
+
+_VOID = "area|base|basefont|bgsound|br|col|embed|frame|hr|img|input|keygen|link|meta|param|source|track|wbr"
+_RAW = "style|noscript|iframe|xmp|noembed|noframes|plaintext"
+# Inside "<!--", a script may hold a whole "<script></script>" of its own.
+_NESTED_SCRIPT = r"(?i:<script[\s/>](?:(?!-->|</script[\s/>]).)*+(?:</script[\s/>])?)"
+_SCRIPT_TEXT = rf"(?:[^<]++|<!(?=--)(?:(?!-->|</script>)(?:{_NESTED_SCRIPT}|.))*+|<(?!/script>))*+"
+_NOT_XML = (
+    r"!--.*?-->|\?[^>]*>"
+    rf"|(?P<void>(?:{_VOID})(?: [^>]*)?)>(?:</(?:{_VOID})>)?"
+    rf"|(?P<script>script(?: [^>]*)?)>(?P<code>{_SCRIPT_TEXT})"
+    rf"|(?P<raw>(?P<name>{_RAW})(?: [^>]*)?)>(?P<text>.*?)(?=</(?P=name)>)"
+)
+_PLAIN_TAG = r'/?[a-z][a-z0-9-]*+(?: (?!xmlns)[a-z_][a-z0-9_.-]*+="[^"]*+")*+>'
+# The look-ahead rules out most tags by their first letters.
+_REWRITTEN = re.compile(rf"<(?=[!?abcefhiklmnpstwx])(?:{_NOT_XML})", re.DOTALL)
+_REWRITTEN_WITH_NAMES = re.compile(rf"<(?:{_NOT_XML}|(?!{_PLAIN_TAG})(?P<odd>[^>]*)>)", re.DOTALL)
+_ATTRIBUTE = re.compile(r' (.[^ =]*)="([^"]*)"', re.DOTALL)
+_UNSAFE_IN_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_TAG = re.compile(rf"<(/?)(?!(?:{_VOID})\b)[a-z]", re.IGNORECASE)
+_FEW_TAGS = 10 * MAX_DOM_DEPTH
+
+
+def parse_html(text: str) -> Element:
+    if len(text) > _FEW_TAGS * len("<a>") and text.count("<") > _FEW_TAGS:
+        _refuse_early(text)
+    root = _tree(_normalised(text))
+    bring_to_life(root)
+    return root
+
+
+def _normalised(text: str) -> str:
+    root = LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS, scripting=True).root
+    return (root and root.html) or "<html></html>"
+
+
+def _tree(html: str) -> Element:
+    if not any(sign in html for sign in ("<svg", "<math", " xml")):
+        try:
+            return _as_xml(_REWRITTEN.sub(_rewrite, html))
+        except Unreadable:
+            pass  # Some name or character needs the slower way.
+    html = _UNSAFE_IN_TEXT.sub(lambda found: " " if found[0] == "\f" else "", html)
+    return _as_xml(_REWRITTEN_WITH_NAMES.sub(_rewrite_with_names, html))
+
+
+def _as_xml(text: str) -> Element:
+    # XML would turn line ends and tabs inside attributes into spaces.
+    text = text.replace("&nbsp;", "\xa0").replace("\n", "&#10;").replace("\t", "&#9;").replace("\r", "&#13;")
+    return parse_xml(text.encode())
+
+
+def _rewrite(found: re.Match[str]) -> str:
+    if tag := found["void"]:
+        return f"<{tag}/>"
+    if tag := found["script"] or found["raw"]:
+        text = found["code"] or found["text"] or ""
+        return f"<{tag}>{text.replace('&', '&amp;').replace('<', '&lt;').replace('>', '&gt;')}"
+    return ""
+
+
+def _rewrite_with_names(found: re.Match[str]) -> str:
+    if tag := found["odd"]:
+        return f"</{safe_name(tag[1:])}>" if tag.startswith("/") else f"<{_safe_tag(tag)}>"
+    tag = found["void"] or found["script"] or found["raw"]
+    return f"<{_safe_tag(tag)}{_rewrite(found)[len(tag) + 1 :]}" if tag else ""
+
+
+def _safe_tag(tag: str) -> str:
+    name = tag.partition(" ")[0]
+    attributes = {safe_name(key): value for key, value in _ATTRIBUTE.findall(tag, len(name)) if key != "xmlns"}
+    return safe_name(name) + "".join(f' {key}="{value}"' for key, value in attributes.items())
+
+
+def _refuse_early(text: str) -> None:
+    """Lexbor's time grows with the square of the depth, so try the start of a page whose tags do not seem to close."""
+    if text.count("<") - text.count("</") > MAX_DOM_NODES:
+        raise too_large()
+    still_open, suspicious = 0, _FEW_TAGS
+    for tag in _TAG.finditer(text):
+        still_open = max(0, still_open - 1) if tag[1] else still_open + 1
+        if still_open > suspicious:
+            _tree(_normalised(text[: tag.start()]))
+            suspicious *= 2
