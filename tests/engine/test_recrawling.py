@@ -1,0 +1,104 @@
+"""One crawl against the one before."""
+
+import asyncio
+import json
+
+from aiohttp import web
+
+from spa_crawler import Results
+from tests.engine.crawling import ITEM, crawl, rule_set
+from tests.server import html_reply
+
+
+def changes(rules, state):
+    target = state / "changes.jsonl"
+    with Results(rules, state) as results:
+        results.export([str(target)], changes=True)
+    return {record["name"]: record["_change"] for record in map(json.loads, target.read_text().splitlines())}
+
+
+async def test_fresh_pages_are_reused_crawl_after_crawl_unless_the_rules_change(server, tmp_path):
+    names = server.catalogue(3)
+    for _ in range(3):
+        assert (await crawl(rule_set(server, revisit="1h"), state=tmp_path)).names == names
+    assert len(server.under("/item/")) == 3
+    shouting = ITEM | {"fields": {"name": {"css": "h1", "regex": "Item"}}}
+    assert (await crawl(rule_set(server, shouting, revisit="1h"), state=tmp_path)).names == ["Item"] * 3
+
+
+async def test_stale_pages_are_asked_for_conditionally(server, tmp_path):
+    def item(request):
+        if request.headers.get("If-None-Match") == '"v1"':
+            return web.Response(status=304)
+        return html_reply("<h1>kept</h1><a href=/item/1>on</a>", headers={"ETag": '"v1"'})
+
+    server.handle("/item/0", item)
+    server.html("/item/1", "<h1>linked</h1>")
+    rules = rule_set(server, start=f"{server.url}/item/0", revisit="1ms")
+    for _ in range(3):
+        assert (await crawl(rules, state=tmp_path)).names == ["kept", "linked"]
+        await asyncio.sleep(0.01)
+    assert [seen.headers.get("If-None-Match") for seen in server.asked("/item/0")] == [None, '"v1"', '"v1"']
+
+
+async def test_changes_call_nothing_removed_whose_page_could_not_be_read(server, tmp_path):
+    names = server.catalogue(4)
+    rules = rule_set(server, ITEM | {"fields": {"name": "h1", "seen": {"from": "time"}}}, retries=0)
+    await crawl(rules, state=tmp_path)
+    server.catalogue(5)
+    server.html("/item/0", "<h1>renamed</h1>")
+    server.html("/item/1", "", status=404)
+    server.html("/item/2", "", status=500)
+    await crawl(rules, state=tmp_path)
+    assert changes(rules, tmp_path) == {"renamed": "changed", names[1]: "removed", "Item 0004": "added"}
+
+
+async def test_a_page_that_is_no_longer_linked_is_removed(server, tmp_path):
+    names = server.catalogue(3)
+    await crawl(rule_set(server), state=tmp_path)
+    server.catalogue(2)
+    await crawl(rule_set(server), state=tmp_path)
+    assert changes(rule_set(server), tmp_path) == {names[2]: "removed"}
+
+
+async def test_sharp_falls_are_drift(server, tmp_path):
+    rules = rule_set(server, {"name": "row", "each": "li", "fields": {"name": {"css": "b", "optional": True}}})
+    server.html("/", "<li><b>x</b>" * 20)
+    await crawl(rules, state=tmp_path)
+    server.html("/", "<li><b>x</b>" * 19)
+    assert not (await crawl(rules, state=tmp_path)).summary.drift
+    server.html("/", "<li><i>x</i>" * 8)
+    count, fill = (await crawl(rules, state=tmp_path)).summary.drift
+    assert "19 records" in count and '"name"' in fill
+
+
+async def test_the_last_good_output_survives_a_failing_crawl_and_its_retries(server, tmp_path):
+    server.catalogue(3)
+    options = {"state": tmp_path / "state", "outputs": [tmp_path / "out.jsonl"]}
+    await crawl(rule_set(server), **options)
+    good = (tmp_path / "out.jsonl").read_text()
+    server.html("/item/1", "", status=403)
+    await crawl(rule_set(server), **options)
+    await crawl(rule_set(server), retry=True, **options)
+    assert (tmp_path / "out.previous.jsonl").read_text() == good
+    assert len((tmp_path / "out.jsonl").read_text().splitlines()) == 2
+
+
+async def test_retry_replaces_a_failed_page_s_rows(server, tmp_path):
+    rules = rule_set(server, {"name": "row", "each": "li", "fields": {"name": "b"}})
+    server.html("/", "<li><b>a</b><li>")
+    await crawl(rules, state=tmp_path)
+    server.html("/", "<li><b>a</b><li><b>b</b>")
+    assert (await crawl(rules, state=tmp_path, retry=True)).names == ["a", "b"]
+
+
+async def test_pages_are_archived_and_broken_links_know_their_holders(server, tmp_path):
+    server.links("/", "/item/0", "/gone")
+    server.html("/item/0", "<h1>kept page</h1><a href=/gone>gone</a>")
+    await crawl(rule_set(server), state=tmp_path / "state", outputs=[f"{tmp_path}/pages/"])
+    assert any(b"kept page" in path.read_bytes() for path in (tmp_path / "pages").rglob("*.html"))
+    with Results(rule_set(server), tmp_path / "state") as results:
+        assert results.broken_links() == [
+            (f"{server.url}/gone", "HTTP 404", [f"{server.url}/", f"{server.url}/item/0"])
+        ]
+        assert sum(pages for _, pages in results.throughput()) == 2
