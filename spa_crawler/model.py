@@ -64,6 +64,8 @@ class Page:
     warnings: tuple[str, ...] = ()
     screenshot: bytes | None = None  # PNG
     waited_for: tuple[str, ...] = ()
+    session: Mapping[str, Any] | None = None  # Only on inspection: the storage state that `setup` or `login` gave,
+    credentials: tuple[str, ...] = ()  # and the cookies, tokens and typed passwords that were seen on the way.
     fetched_at: float = field(default_factory=time.time)
 
     @property

@@ -8,7 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 from spa_crawler.errors import RuleSetError
 from spa_crawler.export import Sink
 from spa_crawler.fetch import Fetcher
-from spa_crawler.model import Page, Record
+from spa_crawler.model import Link, Page, Record
 from spa_crawler.rules import RuleSet, import_object
 from spa_crawler.summary import Stats, Summary
 
@@ -22,6 +22,7 @@ class Failure:
     detail: str
     page: Page | None = None
     incomplete: Sequence[Record] = ()
+    link: Link | None = None
 
 
 @runtime_checkable

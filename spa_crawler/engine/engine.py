@@ -127,7 +127,7 @@ class Engine:
                 stats.retries += outcome.attempts
             case Failed(reason, detail, partial):
                 stats.failed += 1
-                failure = Failure(job.link.url, reason, detail, page, partial.incomplete if partial else ())
+                failure = Failure(job.link.url, reason, detail, page, partial.incomplete if partial else (), job.link)
                 await self._plugins.call("on_error", failure)
         rule = self._rules.rule_for(job.link.url) if isinstance(outcome, Failed) and job.link.kind == "page" else None
         if reason_to_stop := self._breaker.see(rule.name if rule else None, outcome):

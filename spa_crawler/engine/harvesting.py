@@ -70,7 +70,9 @@ def _without_queries(url: str) -> tuple[str, ...]:
 
 
 def _archived(page: Page) -> bytes:
-    bare = replace(page, frame=None, rows=None, responses=(), failed_calls=(), screenshot=None)
+    bare = replace(
+        page, frame=None, rows=None, responses=(), failed_calls=(), screenshot=None, session=None, credentials=()
+    )
     return zlib.compress(dump_page(bare), 1)
 
 
