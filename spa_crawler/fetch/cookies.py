@@ -30,6 +30,9 @@ class Cookies:
     def keep(self, url: str, set_cookie: list[str]) -> None:
         self._jar.update_cookies_from_headers([_escaped(line) for line in set_cookie], URL(url, encoded=True))
 
+    def clear(self) -> None:
+        self._jar.clear()
+
     def adopt(self, cookies: Iterable[Mapping[str, Any]]) -> None:
         """Take cookies in Playwright's form, where a leading dot lets subdomains have one."""
         for cookie in cookies:

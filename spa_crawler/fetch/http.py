@@ -8,7 +8,6 @@ from typing import Any
 
 from spa_crawler.errors import Fault, FetchError, Refused, UsageError
 from spa_crawler.fetch import faults
-from spa_crawler.fetch.cookies import Cookies
 from spa_crawler.fetch.credentials import basic_auth, split_credentials
 from spa_crawler.fetch.network import Network
 from spa_crawler.fetch.protocol import Request
@@ -26,7 +25,6 @@ class HttpFetcher:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._transport = _transport_for(network)
-        self._jar: Cookies | None = None
         locale = network.rules.browser.locale or "en-US"
         self._headers = {"User-Agent": network.user_agent, "Accept-Language": locale}
 
@@ -59,17 +57,11 @@ class HttpFetcher:
 
     async def adopt(self, state: Mapping[str, Any]) -> None:
         """Use the cookies of a Playwright storage state in place of those gathered so far."""
-        self._jar = Cookies()
-        self._jar.adopt(state.get("cookies", ()))
+        self._network.jar.clear()
+        self._network.jar.adopt(state.get("cookies", ()))
 
     async def aclose(self) -> None:
         await self._transport.aclose()
-
-    @property
-    def cookies(self) -> Cookies:
-        if self._jar is None:  # aiohttp's jar needs a running loop.
-            self._jar = Cookies()
-        return self._jar
 
     async def _exchange(
         self, request: Request, url: str, method: str, body: bytes | None, extra: Mapping[str, str]
@@ -81,7 +73,7 @@ class HttpFetcher:
         if request.kind == "page" and (body is not None or (request.rule and request.rule.via)):
             own["Accept"] = "application/json, */*;q=0.8"  # Some APIs answer a browser with an HTML view.
         headers = _merged(self._headers, own, self._network.headers_for(address), extra)
-        cookies = self.cookies
+        cookies = self._network.jar
         if cookie := cookies.header(address, self._network.cookies_for(address), headers.get("Cookie", "")):
             headers["Cookie"] = cookie
         hop = Hop(address, method, headers, body, min(MAX_CONNECT_SECONDS, 0.8 * request.timeout))

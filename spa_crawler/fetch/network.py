@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from spa_crawler.errors import FetchError, Refused
+from spa_crawler.fetch.cookies import Cookies
 from spa_crawler.fetch.credentials import basic_auth, split_credentials
 from spa_crawler.fetch.guard import Guard, origin
 from spa_crawler.fetch.proxies import Proxies
@@ -24,8 +25,18 @@ class Network:
         self._logins = {place: basic_auth(credentials) for place, credentials in scope.credentials.items()}
         self.has_headers = bool(rules.headers or self._logins)
         self._relay: Relay | None = None
+        self._jar: Cookies | None = None
+        # Downloads and plain pages may need what a rendered page was given. A login's state is shared anyway.
+        self.shares_cookies = rules.login is None and _makes_plain_requests(rules)
         self._allowed_hosts = {split(f"http://{host}").hostname for host in scope.allowed_hosts}
         self.guard = Guard(scope.origins, _named_urls(rules), self._scope_names, proxied=bool(self.proxies))
+
+    @property
+    def jar(self) -> Cookies:
+        """The cookies that plain requests have gathered."""
+        if self._jar is None:  # aiohttp's jar needs a running loop.
+            self._jar = Cookies()
+        return self._jar
 
     def headers_for(self, url: str) -> dict[str, str]:
         """The rule set's headers that may go to this URL."""
@@ -97,6 +108,12 @@ class Network:
         return parts.hostname in self._allowed_hosts and any(
             self.scope.covers_host(f"{scheme}://{parts.hostname}:{port}/") for scheme in ("http", "https")
         )
+
+
+def _makes_plain_requests(rules: RuleSet) -> bool:
+    return rules.fetch == "http" or any(
+        rule.fetch == "http" or any(field.type == "file" for field in rule.all_fields()) for rule in rules.rules
+    )
 
 
 def _named_urls(rules: RuleSet) -> Iterator[str]:

@@ -35,10 +35,10 @@ class _ByMode:
             return await self._http.fetch(request)
         return await (await self._browser_fetcher()).fetch(request)
 
-    async def sign_in(self) -> Any:
+    async def sign_in(self, log_in: bool) -> Mapping[str, Any]:
         from spa_crawler.fetch.browser.signin import sign_in
 
-        return await sign_in(await self._browser_fetcher(), self._network.rules)
+        return await sign_in(await self._browser_fetcher(), self._network.rules, log_in, self._state)
 
     async def adopt(self, state: Mapping[str, Any]) -> None:
         self._state = state

@@ -1,0 +1,13 @@
+from spa_crawler.fetch import Request
+from tests.fetch.parts import client
+
+
+async def test_a_download_is_a_plain_request_with_the_pages_cookies(server):
+    server.html("/", "<script>document.cookie = 'pass=given'</script><a href='/list.pdf'>list</a>")
+    server.file("/list.pdf", b"%PDF", "application/pdf")
+    rules = [{"fields": {"list": {"css": "a", "attr": "href", "type": "file"}}}]
+    async with client("browser", server.url, rules=rules) as site:
+        assert (await site.get(server.url)).rendered
+        download = await site.fetcher.fetch(Request(f"{server.url}/list.pdf", kind="file"))
+    assert (download.mode, download.body) == ("http", b"%PDF")
+    assert server.asked("/list.pdf")[0].headers.get("Cookie") == "pass=given"
