@@ -4,6 +4,7 @@ import inspect
 import pytest
 from hypothesis import settings
 
+from spa_crawler.fetch.browser.launch import find_browser
 from tests.command import Command
 from tests.server import Server
 from tests.services import mongodb_server, mongodb_url, postgres_server, postgres_url  # noqa: F401
@@ -25,6 +26,12 @@ def pytest_pyfunc_call(pyfuncitem):
 def pytest_collection_modifyitems(items):
     # pytest-playwright leaves its loop running, and asyncio.run fails from then on.
     items.sort(key=lambda item: "playwright" in getattr(item, "fixturenames", ()))
+
+
+@pytest.fixture(scope="session")
+def browser_type_launch_args(browser_type_launch_args):
+    """Have pytest-playwright use the browser that the crawler uses."""
+    return browser_type_launch_args | {"executable_path": find_browser()}
 
 
 @pytest.fixture

@@ -13,18 +13,24 @@ from spa_crawler.results import Results
 @options.config
 @options.outputs
 @options.state
+@options.crawl_id
 @options.overrides
 @click.option("--changes", is_flag=True, help="Only records added, changed or removed since the previous crawl.")
 @options.log_format
 @options.quiet
 def command(
-    config: str, outputs: tuple[str, ...], state: str | None, overrides: tuple[str, ...], changes: bool
+    config: str,
+    outputs: tuple[str, ...],
+    state: str | None,
+    crawl_id: str | None,
+    overrides: tuple[str, ...],
+    changes: bool,
 ) -> None:
     """Write the records of the latest crawl of CONFIG, without fetching anything."""
     rules = options.load_rules(config, overrides)
     # The rule set's own targets hold whole crawls, which a list of changes must not replace.
     targets = ["-"] if changes and not outputs else options.targets(rules, outputs)
-    with Results(rules, options.place(rules, state)) as results:
+    with Results(rules, options.place(rules, state), crawl_id) as results:
         summary = results.summary()
         if summary.state != "finished" or summary.failed:
             messages.say(f"The crawl is incomplete, so records may be missing. {headline(summary)}", logging.WARNING)

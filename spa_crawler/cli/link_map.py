@@ -14,7 +14,7 @@ _RULE = {
     "name": "page",
     "fields": {
         "title": {"xpath": "//title[not(ancestor::svg)]", "optional": True},
-        "links": {"css": "a[href], area[href]", "attr": "href", "type": "url", "many": True},
+        "links": {"css": "a[href], area[href]", "attr": "href", "type": "url", "many": True, "optional": True},
     },
 }
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
@@ -58,7 +58,9 @@ class LinksInScope:
     def process(self, record: Record) -> Record:
         kept: dict[str, str] = {}
         for link in record.get("links", ()):
-            url = urls.resolve(link)
-            if url is not None and self._scope.allows(url):
+            url = link and urls.resolve(link)
+            if url and self._scope.allows(url):
                 kept.setdefault(urls.identity(url, self._ignored), urls.without_anchor(url))
-        return record | {"links": list(kept.values())}
+        # An href that is no URL, such as `javascript:`, is simply no link.
+        warnings = [text for text in record.pop("_warnings", ()) if not text.startswith('field "links"')]
+        return record | {"links": list(kept.values())} | ({"_warnings": warnings} if warnings else {})

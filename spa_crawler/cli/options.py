@@ -60,6 +60,7 @@ state = click.option(
     metavar="PLACE",
     help="The crawl's state: a folder or a postgresql:// URL. Default: a folder under .spa-crawler/.",
 )
+crawl_id = click.option("--crawl-id", metavar="ID", help="The crawl of this name instead of the latest.")
 outputs = click.option(
     "-o",
     "--output",

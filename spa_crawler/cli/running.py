@@ -4,11 +4,11 @@ import asyncio
 import os
 import signal
 import threading
-from collections.abc import Awaitable, Callable
-from importlib.util import find_spec
+from collections.abc import Awaitable
 from typing import TypeVar
 
 from spa_crawler.cli import messages
+from spa_crawler.loops import new_loop
 
 GRACE_SECONDS = 4.0
 
@@ -37,7 +37,7 @@ def run(work: Awaitable[T], advice: str = "") -> T:
         if not loop.is_closed():
             loop.call_soon_threadsafe(task.cancel)
 
-    with asyncio.Runner(loop_factory=_fastest_loop()) as runner:
+    with asyncio.Runner(loop_factory=new_loop) as runner:
         loop = runner.get_loop()
         task = asyncio.ensure_future(work, loop=loop)
         earlier = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -52,11 +52,3 @@ def run(work: Awaitable[T], advice: str = "") -> T:
             if not signalled:
                 for number, handler in earlier.items():
                     signal.signal(number, handler)
-
-
-def _fastest_loop() -> Callable[[], asyncio.AbstractEventLoop]:
-    if find_spec("uvloop") is None:
-        return asyncio.new_event_loop
-    import uvloop
-
-    return uvloop.new_event_loop
