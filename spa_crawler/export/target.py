@@ -16,6 +16,8 @@ from spa_crawler.text import printable, redact
 if TYPE_CHECKING:
     from spa_crawler.rules import RuleSet
 
+CONNECT_SECONDS = 10
+
 _OPTIONS = re.compile(r"\?.*", re.DOTALL)
 _USER = re.compile(r"(?<=://)(.*)@", re.DOTALL)
 _SECRET_OPTION = re.compile(r"[?&][^=&]*(?:password|secret|token|properties)[^=&]*=([^&]*)", re.IGNORECASE)
@@ -70,11 +72,12 @@ class Target(ABC):
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
+        expected: tuple[type[Exception], ...] = (OSError, *self.faults)
         try:
             yield
         except BrokenPipeError:
             raise  # The reader has had enough, as `head` does. That is for the command line to handle.
-        except (OSError, *self.faults) as fault:
+        except expected as fault:
             # Not chained, since the library's own message may quote the password.
             cause = redact(self._describe(fault), _passwords(self.address))
             raise self._error(f"cannot write this output: {cause}") from None
