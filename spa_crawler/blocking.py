@@ -1,6 +1,7 @@
 """The blocking calls. Each runs its own loop in its own thread, so they work inside a notebook's loop too."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -41,8 +42,10 @@ def crawl(config: Config, model: type[Any] | None = None, **options: Any) -> lis
         return [record async for record in (crawler.records() if model is None else crawler.records(model))]
 
     records = _run(collect())
-    if not records and crawler.summary and (trouble := crawler.summary.trouble):
-        raise CrawlerError(trouble)
+    if crawler.summary and (trouble := crawler.summary.trouble):
+        if not records:
+            raise CrawlerError(trouble)
+        logging.getLogger("spa_crawler").warning("%s", trouble)
     return records
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from spa_crawler.text import printable
+
 
 @dataclass(slots=True)
 class Stats:
@@ -67,4 +69,4 @@ class Summary:
             return None
         worst = self.failed[0]
         example = "".join(f" ({url}{f': {detail}' if detail else ''})" for url, detail in worst.examples[:1])
-        return f"Pages that failed: {self.stats.failed:,}. Most often: {worst.reason}{example}"
+        return printable(f"Pages that failed: {self.stats.failed:,}. Most often: {worst.reason}{example}")

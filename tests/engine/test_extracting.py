@@ -1,0 +1,37 @@
+import asyncio
+
+import psutil
+
+from spa_crawler import Page, machine
+from spa_crawler.engine import extracting
+from spa_crawler.extract import Extractor
+from spa_crawler.model import Link
+from tests.engine.crawling import rule_set
+
+
+async def test_a_worker_process_gives_the_same_and_its_death_costs_nothing(server, monkeypatch):
+    monkeypatch.setattr(machine, "cores", lambda: 2)
+    monkeypatch.setattr(extracting, "_BUSY_SHARE", 0)
+    rules = rule_set(server)
+    page = Page(f"{server.url}/item/0", b"<h1>x</h1><a href=1>next</a>")
+    here = []
+
+    class Counting(Extractor):
+        def extract(self, *arguments):
+            here.append(1)
+            return super().extract(*arguments)
+
+    pool, wanted = extracting.Extracting(rules, Counting(rules), has_parsers=False), Extractor(rules).extract(page)
+    try:
+        async with asyncio.timeout(60):
+            while True:
+                here.clear()
+                assert await pool.extract(page, Link(page.url)) == wanted
+                if not here:
+                    break
+                await asyncio.sleep(0.02)
+        [worker] = [child for child in psutil.Process().children() if "extracting" in " ".join(child.cmdline())]
+        worker.kill()
+        assert [await pool.extract(page, Link(page.url)) for _ in range(3)] == [wanted] * 3
+    finally:
+        await pool.aclose()
