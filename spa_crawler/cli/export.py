@@ -43,4 +43,4 @@ class _Screen:
 
     def write(self, dataset: Dataset) -> None:
         for stored in dataset.records():
-            messages.show(stored.json)
+            messages.show_json(stored.json)

@@ -53,7 +53,7 @@ class Job:
                 return await crawler.run()
             async with aclosing(crawler.records()) as records:
                 async for record in records:
-                    messages.show(json.dumps(record, ensure_ascii=False))
+                    messages.show_json(json.dumps(record, ensure_ascii=False))
         assert crawler.summary is not None
         return crawler.summary
 

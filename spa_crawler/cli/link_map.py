@@ -10,11 +10,13 @@ from spa_crawler.errors import UsageError
 from spa_crawler.model import Record
 from spa_crawler.rules import RuleSet, Scope, parse
 
+_LINKS = ':is(a, area)[href]:not([href^="javascript:" i])'
 _RULE = {
     "name": "page",
     "fields": {
         "title": {"xpath": "//title[not(ancestor::svg)]", "optional": True},
-        "links": {"css": "a[href], area[href]", "attr": "href", "type": "url", "many": True, "optional": True},
+        # Optional, so that an href which is no URL gives a note and does not fail the page.
+        "links": {"css": _LINKS, "attr": "href", "type": "url", "many": True, "optional": True},
     },
 }
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
@@ -61,6 +63,4 @@ class LinksInScope:
             url = link and urls.resolve(link)
             if url and self._scope.allows(url):
                 kept.setdefault(urls.identity(url, self._ignored), urls.without_anchor(url))
-        # An href that is no URL, such as `javascript:`, is simply no link.
-        warnings = [text for text in record.pop("_warnings", ()) if not text.startswith('field "links"')]
-        return record | {"links": list(kept.values())} | ({"_warnings": warnings} if warnings else {})
+        return record | {"links": list(kept.values())}

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -57,6 +58,11 @@ def show(text: str, colour: str | None = None, *, err: bool = False) -> None:
         text = click.style(text, fg=colour)
     # The streams are looked up now, since live progress replaces them while it runs.
     click.echo(text, file=sys.stderr if err else sys.stdout)
+
+
+def show_json(line: str) -> None:
+    """Print JSON to a terminal. The controls that JSON may leave as they are get escapes that keep it valid."""
+    show(re.sub(r"[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", line))
 
 
 def say(text: str, level: int = logging.INFO, event: str = "notice", **facts: Any) -> None:
