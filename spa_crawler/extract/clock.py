@@ -7,9 +7,35 @@ _AM = r"a\.? ?m\b\.?|午前|上午|凌晨|早上|오전|ص\b|π\.μ\.|पूर�
 _PM = r"p\.? ?m\b\.?|午後|下午|中午|晚上|오후|م\b|μ\.μ\.|अपराह्न|os\b|ch\b"
 # Names with one meaning only. After any other, such as IST or CST, the time is given without a zone.
 _ZONES = {
-    "z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2,
-    "eet": 2, "eest": 3, "msk": 3, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11,
-    "nzst": 12, "nzdt": 13, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
+    "z": 0,
+    "ut": 0,
+    "utc": 0,
+    "gmt": 0,
+    "wet": 0,
+    "west": 1,
+    "bst": 1,
+    "cet": 1,
+    "cest": 2,
+    "mez": 1,
+    "mesz": 2,
+    "eet": 2,
+    "eest": 3,
+    "msk": 3,
+    "sgt": 8,
+    "hkt": 8,
+    "jst": 9,
+    "kst": 9,
+    "aest": 10,
+    "aedt": 11,
+    "nzst": 12,
+    "nzdt": 13,
+    "est": -5,
+    "edt": -4,
+    "cdt": -5,
+    "mst": -7,
+    "mdt": -6,
+    "pst": -8,
+    "pdt": -7,
 }
 _ZONE = (
     rf"(?: ?uhr)?(?: ?\(?(?P<zone>{'|'.join(_ZONES)})(?![a-z])\)?)?"

@@ -17,7 +17,7 @@ _DAY = r"(?<!\d)(?P<day>\d\d?)(?!\d)(?:(?:st|nd|rd|th|er|re|e|º|°|-?го|-?е)
 _MONTH = r"(?P<month>[^\s\d,./'()-]+(?:\.[ก-๛]| (?:ال)?(?:أول|ثاني))?)"
 _YEAR = r"(?P<year>\d{4}|\d\d)(?![\d:])"
 _WITH_NAMES = (
-    re.compile(rf"(?<![\d:]){_DAY}[ ./-]*(?:de |of |d'|ב)?{_MONTH}[ ,./'،-]*(?:del? |พ\.ศ\. )?{_YEAR}"),
+    re.compile(rf"(?<![\d:]){_DAY}[ ./-]*(?:de |of |d'|ב)?{_MONTH}[ ,./'،-]*(?:del? |[พค]\.ศ\. )?{_YEAR}"),
     re.compile(rf"(?<![^\W\d]){_MONTH}[ ./-]*(?:the )?{_DAY}[ ,/'-]+{_YEAR}"),
     re.compile(rf"(?<!\d)(?P<year>\d{{4}})(?: m\.)?[ ,./-]*{_MONTH}[ ./-]*{_DAY}"),
 )

@@ -7,12 +7,12 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode, http_content_type_encoding
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
 from spa_crawler.extract.faults import Unreadable
 from spa_crawler.extract.html5 import parse_html
 from spa_crawler.extract.jsonvalues import parse_json
-from spa_crawler.extract.queries import compiled, renamed
+from spa_crawler.extract.queries import compiled, compiled_for_small_pages, renamed
 from spa_crawler.extract.texts import outer_html, raw_text, text_of
 from spa_crawler.extract.trees import Element, parse_xml, strip_namespaces
 from spa_crawler.model import Page
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 Format = Literal["html", "xhtml", "xml", "json", "unlabelled"]
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|\d+\s*,)|\)\]\}\')')
+_PRESCAN = 1024
+_SMALL_PAGE = 200_000
 _UNLABELLED = ("", "text/plain")
 _DECLARED_LANGUAGE = (
     "@xml_lang | body/@lang | channel/language/text()"
@@ -64,6 +66,7 @@ class Document:
     def __init__(self, page: Page, parser: ContentParser | None = None, parent: "Document | None" = None) -> None:
         self.page, self.url, self.status = page, page.url, page.status
         self._parser, self._parent = parser, parent
+        self._compiled = compiled_for_small_pages if len(page.body) < _SMALL_PAGE else compiled
         self.names: Mapping[str, str] | None = None  # In XML, what each element and attribute is called in `root`.
 
     def css(self, query: str) -> "parsel.SelectorList[parsel.Selector]":
@@ -90,7 +93,7 @@ class Document:
         """The elements, strings, or the one number or boolean that an XPath gives."""
         context = self.root if within is None else within
         try:
-            found = compiled(xpath if self.names is None else renamed(xpath, self.names))(context)
+            found = self._compiled(xpath if self.names is None else renamed(xpath, self.names))(context)
         except etree.XPathError as error:
             raise Unreadable("selector failed", f'the XPath "{xpath}" failed: {error}') from None
         return found if isinstance(found, list) else [found]
@@ -180,7 +183,8 @@ class Document:
     @property
     def _encoding(self) -> str:
         if self.page.rendered:
-            return http_content_type_encoding(self.page.headers.get("content-type")) or "utf-8"
+            labelled = http_content_type_encoding(self.page.headers.get("content-type"))
+            return labelled or html_body_declared_encoding(self.page.body[:_PRESCAN]) or "utf-8"
         return self._decoded[0] if self.format == "html" and not self._parser else "utf-8"
 
     @cached_property

@@ -9,8 +9,9 @@ from spa_crawler.extract.document import ContentParser, Document, format_of
 from spa_crawler.extract.faults import Unreadable
 from spa_crawler.extract.fields import FieldReader
 from spa_crawler.extract.places import Setting
-from spa_crawler.extract.records import Harvest, check_count, harvest, sighted
+from spa_crawler.extract.records import Harvest, check_count, harvest
 from spa_crawler.extract.rows import key_of
+from spa_crawler.extract.sightings import sighted
 from spa_crawler.extract.trees import parse_xml
 from spa_crawler.model import Extraction, Link, Page, Problem, Row
 from spa_crawler.rules import Follow, Rule, RuleSet, Selector, import_object

@@ -1,5 +1,6 @@
 """Reading the fields of one record."""
 
+import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
@@ -102,11 +103,15 @@ class FieldReader:
                     value = None
                 elif not field.many:
                     reading.value, reading.found = value, True
+                    if value is False and field.regex:
+                        continue  # The regex may match a later element.
                     return reading
                 values.append(value)
             if values:
                 reading.value, reading.found = values, True
                 return reading
+        if reading.found:
+            return reading
         if fault:
             self._report(reading, Gap(label, field, fault))
         elif field.required:
@@ -204,6 +209,6 @@ def _own_value(element: Element, kind: str | None) -> str | bool:
 
 def _written_url(element: Element) -> str:
     text = text_of(element)
-    if text and (" " in text or "/" not in text):
+    if text and (" " in text or not re.search(r"[/?]|\.\w", text)):
         raise Unreadable("not a URL", f"{quoted(text)} is not a URL. Select the link itself, or give `attr`")
     return text

@@ -10,8 +10,9 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from spa_crawler.extract.faults import Unreadable
 from spa_crawler.extract.live import bring_to_life
-from spa_crawler.extract.trees import Element, parse_xml, safe_name, too_large
+from spa_crawler.extract.trees import Element, parse_xml, too_large
 from spa_crawler.limits import MAX_DOM_DEPTH, MAX_DOM_NODES
+from spa_crawler.rules.css_tests import safe_name
 
 _VOID = "area|base|basefont|bgsound|br|col|embed|frame|hr|img|input|keygen|link|meta|param|source|track|wbr"
 _RAW = "style|noscript|iframe|xmp|noembed|noframes|plaintext"

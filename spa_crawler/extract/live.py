@@ -1,6 +1,5 @@
 """What a browser adds to parsed markup with no script: declarative shadow roots, and the state of form controls."""
 
-
 from spa_crawler.extract.trees import Element
 
 _Node = Element | str
@@ -67,7 +66,10 @@ def _template(template: Element) -> None:
     if host is None:
         return
     content = _take_nodes(template)  # A template's content is no part of the page.
-    if template.get("shadowrootmode", "").lower() != "open":
+    mode = template.get("shadowrootmode", "").lower()
+    if mode == "closed":
+        _put_nodes(host, [node for node in _take_nodes(host) if node is not template])
+    if mode != "open":
         return
     light: dict[str, list[_Node]] = {}
     for node in _take_nodes(host):

@@ -10,7 +10,7 @@ from spa_crawler.extract.html5 import parse_html
 from spa_crawler.extract.jsonvalues import parse_json, search
 from spa_crawler.extract.queries import split_attribute
 from spa_crawler.extract.texts import collapse, raw_text, text_of
-from spa_crawler.extract.trees import Element, safe_name
+from spa_crawler.extract.trees import Element
 from spa_crawler.extract.values import as_text, truth
 from spa_crawler.limits import MAX_REGEX_SECONDS
 from spa_crawler.rules import Field, Selector
@@ -85,10 +85,7 @@ def matches(field: Field, selector: Selector | None, start: Place) -> list[Any]:
 
 
 def attribute_of(element: Element, name: str, document: Document) -> str | None:
-    if document.names is not None:
-        name = document.names.get(f"@{name.rpartition(':')[2].lower()}", safe_name(name))
-        return element.get(name)
-    return element.get(safe_name(name))
+    return element.get(name if document.names is None else document.names.get(f"@{name}", name))
 
 
 def refined(field: Field, document: Document, item: Any, spread: bool) -> Iterator[Any]:

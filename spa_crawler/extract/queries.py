@@ -7,6 +7,10 @@ from functools import lru_cache
 from lxml import etree
 
 _NAME = re.compile(r"""'[^']*'|"[^"]*"|(@?)([^\W\d][\w.-]*+)(?!\s*(?:\(|::))""")
+_STARTS_WITH_CLASS = re.compile(
+    r"/descendant::\*\[contains\(@class, ('[^']*')\) and "
+    r"contains\(concat\(' ', normalize-space\(@class\), ' '\), '[^']*'\)\]"
+)
 _OPERATORS = ("and", "or", "div", "mod")
 _LAST_ATTRIBUTE = re.compile(r"([^|]*[^/|])/@([\w.:-]+)")
 
@@ -14,6 +18,17 @@ _LAST_ATTRIBUTE = re.compile(r"([^|]*[^/|])/@([\w.:-]+)")
 @lru_cache(maxsize=2048)
 def compiled(xpath: str) -> etree.XPath:
     return etree.XPath(xpath, regexp=False, smart_strings=False)
+
+
+@lru_cache(maxsize=2048)
+def compiled_for_small_pages(xpath: str) -> etree.XPath:
+    """The same query, but one that starts with a class tests only the elements whose attribute holds its name.
+
+    That is three times faster, but quadratic in the number of matches.
+    """
+    if found := _STARTS_WITH_CLASS.match(xpath):
+        xpath = f"(/descendant::*/@class[contains(., {found[1]})]/parent::*){xpath.removeprefix('/descendant::*')}"
+    return compiled(xpath)
 
 
 def renamed(xpath: str, names: Mapping[str, str]) -> str:

@@ -1,16 +1,16 @@
 """A rule's records on one page, and what is wrong with them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from spa_crawler.extract.document import Document
 from spa_crawler.extract.explain import why_missing
 from spa_crawler.extract.faults import Unreadable
 from spa_crawler.extract.fields import FieldReader, Gap
-from spa_crawler.extract.places import Place, Text, attribute_of
-from spa_crawler.extract.rows import Readings, Sighting, merge
-from spa_crawler.extract.trees import Element, parse_xml
+from spa_crawler.extract.places import Place
+from spa_crawler.extract.rows import Readings, merge
+from spa_crawler.extract.sightings import History, present
+from spa_crawler.extract.trees import Element
 from spa_crawler.model import Problem, Record, Row
 from spa_crawler.rules import Rule, Selector
 
@@ -33,38 +33,18 @@ def harvest(rule: Rule, reader: FieldReader, seen: tuple[Row, ...] | None) -> Ha
         rows = [reader.record(rule.fields, Place(reader.setting.content))]
     else:
         try:
-            sightings = _present(rule, reader) if seen is None else _past(rule, reader, seen, result.gone)
+            history = None if seen is None else History(rule, reader, seen)
+            sightings = history.sightings() if history else present(rule, reader)
             rows, conflicts = merge(sightings, rule.key, over_time=seen is not None)
         except Unreadable as fault:
             result.problems.append(Problem(f"each: {fault.cause}", f"each ({rule.each.where}): {fault.detail}"))
             return result
+        if history:
+            result.gone = history.gone
+            result.problems += history.problems()
         result.notes += [f'rule "{rule.name}": {conflict}' for conflict in conflicts]
     _sort_out(rows, result)
     return result
-
-
-def _present(rule: Rule, reader: FieldReader) -> Iterator[Sighting]:
-    assert rule.each
-    for slot, row in enumerate(reader.rows(rule.each)):
-        yield Sighting(slot, reader.record(rule.fields, row))
-
-
-def _past(rule: Rule, reader: FieldReader, seen: Iterable[Row], elements: list[Element]) -> Iterator[Sighting]:
-    content = reader.setting.content
-    for row in seen:
-        elements.append(element := parse_xml(row.markup.encode()))
-        then = reader.showing(content.at_another_time(row.page)) if row.page else reader
-        for place in sighted(rule, reader, element):
-            yield Sighting(row.slot, then.record(rule.fields, place))
-
-
-def sighted(rule: Rule, reader: FieldReader, element: Element) -> list[Place]:
-    """The row that an element stands for: itself, unless `each` reads an attribute of it."""
-    content = reader.setting.content
-    if rule.each and rule.each.attr:
-        value = attribute_of(element, rule.each.attr, content)
-        return [] if value is None else [Place(content, Text(value))]
-    return [Place(content, element)]
 
 
 def _sort_out(rows: list[Readings], result: Harvest) -> None:

@@ -65,6 +65,10 @@ def outer_html(element: Element) -> str:
 
 
 def inner_html(element: Element) -> str:
+    """Without scripts and styles, which a browser's snapshot may lack."""
+    if next(element.iterdescendants("script", "style", "noscript"), None) is not None:
+        element = deepcopy(element)
+        etree.strip_elements(element, "script", "style", "noscript", with_tail=False)
     return outer_html(element).partition(">")[2].rpartition("</")[0].strip()
 
 

@@ -1,6 +1,5 @@
 """Parsing XML into trees without namespaces, within the stated limits."""
 
-import re
 from collections import defaultdict
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -8,13 +7,13 @@ from lxml import etree
 
 from spa_crawler.extract.faults import Unreadable
 from spa_crawler.limits import MAX_DOM_DEPTH, MAX_DOM_NODES
+from spa_crawler.rules.css_tests import safe_name
 
 if TYPE_CHECKING:
     Element: TypeAlias = etree._Element
 else:
     Element = etree._Element
 
-_UNSAFE_IN_NAME = re.compile(r"[^a-z0-9_.\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u3001-\ud7ff-]")
 _USUAL_DEPTH = 50
 _DEEPER_THAN_USUAL = etree.XPath(f"boolean({'/*' * _USUAL_DEPTH})")
 _TOO_DEEP = etree.XPath(f"boolean({'/*' * (MAX_DOM_DEPTH + 1)})")
@@ -26,12 +25,6 @@ _PARSER = etree.XMLParser(
     remove_pis=True,
     resolve_entities="internal",
 )
-
-
-def safe_name(name: str) -> str:
-    """An HTML name as a tree holds it: in lower case, and with "_" for what XML forbids."""
-    name = _UNSAFE_IN_NAME.sub("_", name.lower())
-    return f"_{name}" if name[:1] in "0123456789.-" else name
 
 
 def too_deep() -> Unreadable:
@@ -74,12 +67,20 @@ def strip_namespaces(root: Element) -> dict[str, str]:
         element.tag = names[written] = written if clashes else name
         for attribute in element.keys():  # noqa: SIM118
             local = _local(attribute)
-            if local not in element.attrib:
-                element.set(local, element.attrib.pop(attribute))
+            if local != attribute:
+                prefixed = safe_name(f"{_prefix(attribute, element)}:{local}")
+                names[f"@{prefixed}"] = prefixed
+                element.set(prefixed, value := element.attrib.pop(attribute))
+                element.set(local, element.get(local, value))
             names[f"@{local}"] = names[f"@{local.lower()}"] = local
     etree.cleanup_namespaces(root)
     names |= {name: name for written, name in names.items() if not written.startswith("@")}
     return {written.lower(): name for written, name in names.items()} | names
+
+
+def _prefix(attribute: str, element: Element) -> str:
+    uri = attribute[1:].rpartition("}")[0]
+    return next((prefix for prefix, known in element.nsmap.items() if prefix and known == uri), "xml")
 
 
 def _local(name: object) -> str:

@@ -1,0 +1,96 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spa_crawler.extract.html5 import parse_html
+from tests.extract.pages import extract, extractor, failure, page_of, paths, plain, records, value
+
+FEED = """<?xml version="1.0"?><rss xmlns:dc="urn:dc" xmlns:media="urn:media"><channel><item>
+<media:title>photo</media:title>
+<title><![CDATA[A & B]]></title><dc:creator>Ann</dc:creator><pubDate>Wed, 04 Mar 2026 10:00:00 GMT</pubDate>
+<guid isPermaLink="no" dc:kind="k"/><link>/post</link>
+<description>&lt;b&gt;bold&lt;/b&gt;</description></item></channel></rss>"""
+PIECES = """<a <b> </b> <p> </p> <br> </br> <svg> </svg> <script> </script> <!-- --> <style> </style> <table> <td>
+<x:y @z=" "
+> < & &nbsp; \x00 \x0b \ufffe <plaintext> </plaintext> <template> <textarea> <title>
+<link/> <?x ]]> = xmlns xml:id é <math>
+<noscript> <select> <iframe> <frameset> </html> </""".replace("\n", " ").split(" ")
+
+
+def test_a_feed_is_read_without_its_namespaces():
+    fields = {
+        "title": "title",
+        "photo": "media\\:title",
+        "by": "creator",
+        "also": "./dc:creator",
+        "day": {"css": "pubDate", "type": "date"},
+        "link": "guid::attr(isPermaLink)",
+        "kind": {"css": "guid", "attr": "dc:kind"},
+        "text": {"css": "description", "type": "markdown"},
+    }
+    result = extract(page_of(FEED, "application/rss+xml"), each="item", fields=fields, follow="item link")
+    assert [list(record.values()) for record in plain(result.records)] == [
+        ["A & B", "photo", "Ann", "Ann", "2026-03-04T10:00:00+00:00", "no", "k", "**bold**"]
+    ]
+    assert paths(result) == ["/post"]
+
+
+def test_xml_loads_no_external_entity(tmp_path):
+    (tmp_path / "private").write_text("private words")
+    page = page_of(f'<!DOCTYPE a [<!ENTITY e SYSTEM "{(tmp_path / "private").as_uri()}">]><a>&e;</a>', "text/xml")
+    assert "not well-formed" in failure(page, "a")
+
+
+@pytest.mark.parametrize("media_type", ["application/json", "application/ld+json", "text/html", "text/plain", ""])
+def test_json_under_any_label(media_type):
+    page = page_of(""")]}'\n{"items": [{"n": 1}, {"n": 2}]}""", media_type)
+    assert records(page, each={"json": "items"}, fields={"n": {"json": "n"}}) == [{"n": 1}, {"n": 2}]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        page_of("%PDF", "application/pdf"),
+        page_of("notes", "text/plain"),
+        page_of("", status=204),
+        page_of({"a": 1}),
+        page_of(FEED, "text/xml"),
+    ],
+)
+def test_what_a_rule_for_html_passes_over(page):
+    assert extract(page, fields={"v": "h1"}).verdict == "file"
+
+
+def test_a_parser_adds_a_media_type():
+    class Lines:
+        media_types = ("text/csv",)
+
+        def parse(self, page):
+            return page.body.decode("ascii").split()
+
+    rules = extractor({"each": {"json": "@"}, "fields": {"v": {"json": "@"}}}, parsers=[Lines()])
+    assert rules.can_read("text/csv") and not rules.can_read("image/svg+xml")
+    assert plain(rules.extract(page_of("a\nb", "text/csv")).records) == [{"v": "a"}, {"v": "b"}]
+    assert rules.extract(page_of("é", "text/csv")).problems[0].reason == "parser failed"
+
+
+def test_content_after_a_huge_text_and_deep_nesting():
+    assert value(f"<script>{'x' * 11_000_000}</script>{'<div>' * 900}<h1>here</h1>", "body") == "here"
+
+
+@pytest.mark.parametrize("depth", [1_001, 3_000, 900_000])
+def test_nesting_past_the_limit_is_refused(depth):
+    assert "nested more than 1,000 deep" in failure("<div>" * depth + "<h1>lost</h1>", "h1")
+
+
+def test_too_many_elements_are_refused():
+    assert "more than 1,000,000 elements" in failure("<br>" * 1_100_000, "h1")
+
+
+def test_many_tags_that_close_themselves_are_not_deep():
+    assert len(value("<li>a" * 25_000, {"css": "li", "many": True})) == 25_000
+
+
+@given(st.lists(st.sampled_from([*PIECES, " "]), max_size=14).map("".join))
+def test_any_markup_gives_a_tree(markup):
+    assert parse_html(markup).tag == "html"
