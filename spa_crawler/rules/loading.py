@@ -1,7 +1,7 @@
 """From a file or a mapping to a checked RuleSet, or to messages that say where, what, and what to do."""
 
+import os
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,9 @@ from spa_crawler.text import printable, redact
 _MOST_MISTAKES_SHOWN = 10
 
 
-def load(path: str | PathLike[str], overrides: Sequence[str] = ()) -> RuleSet:
+def load(
+    path: str | os.PathLike[str], overrides: Sequence[str] = (), environment: Mapping[str, str] = os.environ
+) -> RuleSet:
     """Read a YAML rule set. `overrides` are KEY=VALUE, as for --set. Raises RuleSetError."""
     file = Path(path)
     try:
@@ -28,22 +30,29 @@ def load(path: str | PathLike[str], overrides: Sequence[str] = ()) -> RuleSet:
         raise RuleSetError(printable(str(error))) from None
     if not isinstance(data, Map):
         raise RuleSetError(f'{file}:1: this is not a rule set. Begin with a line like "start: https://shop.example/"')
-    return _build(data, overrides, file.absolute().parent, file.stem, file.absolute())
+    return _build(data, overrides, file.absolute().parent, file.stem, file.absolute(), environment)
 
 
 def parse(
     data: Mapping[str, Any], *, folder: Path | None = None, name: str = "rules", overrides: Sequence[str] = ()
 ) -> RuleSet:
     """Build a rule set in code, from the same shapes as the YAML. Raises RuleSetError."""
-    return _build(data, overrides, Path(folder or Path.cwd()).absolute(), name, None)
+    return _build(data, overrides, Path(folder or Path.cwd()).absolute(), name, None, os.environ)
 
 
-def _build(data: Mapping[str, Any], overrides: Sequence[str], folder: Path, name: str, path: Path | None) -> RuleSet:
-    secrets: set[str] = set()
+def _build(
+    data: Mapping[str, Any],
+    overrides: Sequence[str],
+    folder: Path,
+    name: str,
+    path: Path | None,
+    environment: Mapping[str, str],
+) -> RuleSet:
+    variables: dict[str, str] = {}
     try:
         for setting in overrides:
             data = overridden(data, setting)
-        data = located(data, name, secrets)
+        data = located(data, name, environment, variables)
         rules = RuleSet.model_validate(data, context={"folder": folder})
     except ValidationError as error:
         mistakes = list(dict.fromkeys(_message(details, data, name) for details in error.errors()))
@@ -52,10 +61,10 @@ def _build(data: Mapping[str, Any], overrides: Sequence[str], folder: Path, name
         message = str(error)
     else:
         return rules.model_copy(
-            update={"path": path, "folder": folder, "name": name, "environment": frozenset(secrets)}
+            update={"path": path, "folder": folder, "name": name, "overrides": tuple(overrides), "variables": variables}
         )
     # Raised out here, so that it does not carry the first error, which holds the values.
-    raise RuleSetError(printable(redact(message, secrets)))
+    raise RuleSetError(printable(redact(message, variables.values())))
 
 
 def _message(details: ErrorDetails, data: Any, name: str) -> str:

@@ -1,6 +1,5 @@
 """Changes made to a rule set before it is checked: `--set KEY=VALUE` and `${NAME}`."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,40 +14,41 @@ _VARIABLE = re.compile(r"\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)\})?")
 _SCRIPT_ADVICE = "For a literal ${, as in JavaScript, write $${"
 
 
-def located(value: Any, where: str, secrets: set[str], depth: int = 0) -> Any:
-    """A copy in which everything has a place, no alias is shared, and ${NAME} is filled in."""
+def located(value: Any, where: str, environment: Mapping[str, str], used: dict[str, str], depth: int = 0) -> Any:
+    """A copy in which everything has a place, no alias is shared, and ${NAME} is filled in and noted in `used`."""
     where = getattr(value, "where", where)
     if depth > limits.MAX_RULE_SET_DEPTH:
         raise RuleSetError(f"{where}: nested more than {limits.MAX_RULE_SET_DEPTH} levels deep. Flatten it")
     if isinstance(value, str):
-        return _expanded(value, where, secrets)
+        return _expanded(value, where, environment, used)
     places = getattr(value, "places", {})
     copy: Any
     if isinstance(value, Mapping):
         copy = Map()
-        copy.update((key, located(item, places.get(key, where), secrets, depth + 1)) for key, item in value.items())
+        copy.update(
+            (key, located(item, places.get(key, where), environment, used, depth + 1)) for key, item in value.items()
+        )
     elif isinstance(value, list | tuple):
         copy = Items()
         copy.bracketed = getattr(value, "bracketed", False)
-        copy.extend(located(item, places.get(at, where), secrets, depth + 1) for at, item in enumerate(value))
+        copy.extend(located(item, places.get(at, where), environment, used, depth + 1) for at, item in enumerate(value))
     else:
         return value
     copy.where, copy.places = where, places
     return copy
 
 
-def _expanded(value: str, where: str, secrets: set[str]) -> Text:
+def _expanded(value: str, where: str, environment: Mapping[str, str], used: dict[str, str]) -> Text:
     def fill(found: re.Match[str]) -> str:
         if found[0] == "$${":
             return "${"
         if (name := found[1]) is None:
             raise RuleSetError(f"{where}: ${{ must be followed by a variable's name and }}. {_SCRIPT_ADVICE}")
-        if name not in os.environ:
-            near = closest(name, os.environ)
+        if name not in environment:
+            near = closest(name, environment)
             advice = f"Did you mean ${{{near}}}?" if near else f"Set it. {_SCRIPT_ADVICE}"
             raise RuleSetError(f"{where}: the environment variable {name} is not set. {advice}")
-        secrets.add(os.environ[name])
-        return os.environ[name]
+        return used.setdefault(name, environment[name])
 
     text = Text(_VARIABLE.sub(fill, value))
     if re.search(r"[\ud800-\udfff]", text):

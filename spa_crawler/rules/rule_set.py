@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -62,7 +62,8 @@ class RuleSet(Section):
     path: SkipJsonSchema[Path | None] = None
     folder: SkipJsonSchema[Path] = Path()
     name: SkipJsonSchema[str] = "rules"
-    environment: SkipJsonSchema[frozenset[str]] = frozenset()  # The values that ${NAME} brought in.
+    overrides: SkipJsonSchema[tuple[str, ...]] = ()
+    variables: SkipJsonSchema[Mapping[str, str]] = {}  # noqa: RUF012  # What each ${NAME} brought in.
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -140,7 +141,7 @@ class RuleSet(Section):
         return frozenset(filter(None, self._secrets()))
 
     def _secrets(self) -> Iterator[str | None]:
-        yield from self.environment
+        yield from self.variables.values()
         yield from self.cookies.values()
         for headers in self.headers:
             for name, value in headers.values.items():
