@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import traceback
 from importlib import import_module
 from typing import Any
 
@@ -63,6 +64,12 @@ class Commands(click.Group):
             ctx.exit(error.exit_code)
         except OSError as error:
             messages.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            ctx.exit(1)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception:
+            # A bug, ours or a plugin's. Its traceback too may hold a secret or a site's text.
+            messages.error(traceback.format_exc().rstrip())
             ctx.exit(1)
 
 

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import os
+import shlex
 import sys
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -81,7 +83,9 @@ class Job:
             return [self._how_to_resume()]
         steps = []
         if self.rules.path is not None:
-            steps.append("To see what the rules make of one page: spa-crawler try CONFIG URL")
+            url = next((url for group in summary.failed for url, _ in group.examples), "URL")
+            words = ["spa-crawler", "try", os.path.relpath(self.rules.path), url]
+            steps.append(f"To see what the rules make of one page: {shlex.join(messages.safe(words))}")
         if summary.failed:
             steps.append(f"To fetch only the failed pages again: {self.retry_command}")
         return steps

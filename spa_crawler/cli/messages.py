@@ -29,11 +29,10 @@ settings = Settings()
 
 
 def configure() -> None:
-    """Print the library's notices as the command's own."""
-    log = logging.getLogger("spa_crawler")
-    log.handlers = [_Notices()]
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    """Print the crawler's notices, and the warnings of plugins and libraries, as the command's own."""
+    logging.basicConfig(handlers=[_Notices()], format="%(message)s")
+    logging.captureWarnings(True)
+    logging.getLogger("spa_crawler").setLevel(logging.INFO)
 
 
 def hide(secrets: Iterable[str]) -> None:

@@ -29,13 +29,16 @@ def targets(rules: RuleSet, outputs: Sequence[str]) -> list[str]:
 
 
 def retry_command(config: str, outputs: Sequence[str], state: str | None, overrides: Sequence[str]) -> str:
-    """The command that retries the crawl which these arguments made."""
+    """The command that retries the crawl which these arguments made, spelled out unless they hold a secret."""
     from spa_crawler.export.target import without_password
 
     words = ["spa-crawler", "retry", config]
     for option, values in {"-o": outputs, "--state": [state] if state else [], "--set": overrides}.items():
         for value in values:
-            words += [option, messages.safe(without_password(value))]
+            words += [option, value]
+    has_password = any(without_password(address) != address for address in (*outputs, state or ""))
+    if has_password or messages.safe(words) != words:
+        return "spa-crawler retry, with the same arguments"
     return shlex.join(words)
 
 

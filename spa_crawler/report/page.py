@@ -7,6 +7,7 @@ from importlib.resources import files
 from itertools import islice
 from xml.etree.ElementTree import Element
 
+from spa_crawler.model import Record
 from spa_crawler.report.chart import chart
 from spa_crawler.report.markup import Content, document, link, table, tag
 from spa_crawler.report.wording import count, headline, rule_counts, share
@@ -29,6 +30,7 @@ def render(rules: RuleSet, results: Results) -> str:
         "Notes": _listed(summary.notes),
         "Throughput": [tag("p.aside", "Pages a second"), chart(throughput)] if throughput else [],
         "Failures": [_group(group, unfolded=True) for group in summary.failed],
+        "Rows that lacked a value": _sample(results.incomplete(), "unwritten row"),
         "Rules": [_rule(rule, results) for rule in summary.rules],
         "Broken links": list(_broken_links(results.broken_links())),
         "Skipped": [_group(group, unfolded=False) for group in summary.skipped],
@@ -81,12 +83,16 @@ def _rule(rule: RuleSummary, results: Results) -> Element:
         (name, tag("span", tag("meter", value=filled, max=rule.records), f" {share(filled, rule.records)}"))
         for name, filled in rule.filled.items()
     ]
-    samples = list(islice(results.records(rule.name), _SAMPLES))
-    columns = list(dict.fromkeys(name for record in samples for name in record if name != "_rule"))
-    rows = [[_value(name, record.get(name)) for name in columns] for record in samples]
     article.append(tag("div.fill-rates", table(["Field", "Filled"], fill_rates)))
-    article.append(tag("div.samples", tag("p.aside", f"Sample of {count(len(rows), 'record')}"), table(columns, rows)))
+    article.append(tag("div.samples", *_sample(results.records(rule.name), "record")))
     return article
+
+
+def _sample(records: Iterator[Record], noun: str) -> list[Element]:
+    sample = list(islice(records, _SAMPLES))
+    columns = list(dict.fromkeys(name for record in sample for name in record if name != "_rule"))
+    rows = [[_value(name, record.get(name)) for name in columns] for record in sample]
+    return [tag("p.aside", f"A sample of {count(len(rows), noun)}"), table(columns, rows)] if rows else []
 
 
 def _value(name: str, value: object) -> Content:

@@ -48,6 +48,7 @@ def test_the_summary_explains_failures_and_retry_mends_them(cli, server, config)
     assert re.search(r"heading +100% filled\n +note +25% filled", run.stderr)
     assert re.search(rf"Skipped 1: .*\n  {server.url}/gone", run.stderr)
     assert re.search(rf"Failed 1: .*heading.*\n  {server.url}/item/4", run.stderr)
+    assert f"spa-crawler try site.yaml {server.url}/item/4" in run.stderr
     assert "spa-crawler retry site.yaml -o out.jsonl --state kept" in run.stderr
 
     server.html("/item/4", f"<h1>{names[4]}</h1>")
@@ -125,6 +126,20 @@ def test_a_signal_ends_even_a_crawl_whose_plugin_never_returns(cli, server, conf
     process.terminate()
     assert "To resume" in process.communicate(timeout=30)[1]
     assert process.returncode == 130
+
+
+def test_the_traceback_of_a_bug_hides_secrets(cli, server, config, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "made-up-token")
+    (cli.folder / "buggy.py").write_text(
+        "import os\n"
+        "class Buggy:\n"
+        "    def wrap(self, fetcher):\n"
+        "        raise ValueError(os.environ['SHOP_TOKEN'])\n"
+        "plugin = Buggy()\n"
+    )
+    process = cli.start("crawl", config(plugins=["buggy:plugin"], headers={"X-Token": "${SHOP_TOKEN}"}))
+    _, said = process.communicate(timeout=60)
+    assert (process.returncode, "ValueError: [hidden]" in said, "made-up-token" in said) == (1, True, False)
 
 
 def test_a_closed_pipe_ends_quietly(cli, server, config):

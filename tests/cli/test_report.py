@@ -21,8 +21,8 @@ def test_the_report_shows_the_crawl_and_site_text_stays_text(cli, server, config
     for number in range(5, 20):
         server.html(f"/item/{number}", f"<h1>Item {number}</h1>")
     server.html("/item/0", f"<h1>{MARKUP.replace('<', '&lt;')}</h1><p>note</p><a href=/gone?made-up-token>old</a>")
-    server.html("/item/20", "", status=403)
-    server.html("/item/21", "", status=403)
+    server.html("/item/20", "<p>no heading</p>")
+    server.html("/item/21", "<p>no heading</p>")
     cli("crawl", site, "--set", "concurrency=1")
 
     assert cli("report", site, "-o", "report.html").returncode == 0
@@ -38,6 +38,7 @@ def test_the_report_shows_the_crawl_and_site_text_stays_text(cli, server, config
     expect(page.locator("#throughput rect").first).to_be_visible()
     expect(page.locator("#failures summary")).to_have_count(1)
     expect(page.locator("#failures a")).to_have_text([f"{server.url}/item/20", f"{server.url}/item/21"])
+    expect(page.locator("#rows-that-lacked-a-value")).to_contain_text("no heading")
     expect(page.locator(".fill-rates td")).to_have_text(["heading", "100%", "note", "25%"])
     expect(page.locator("#drift")).to_contain_text("note")
     expect(page.locator("#broken-links a")).to_have_text([f"{server.url}/gone?[hidden]", f"{server.url}/item/0"])
