@@ -47,7 +47,8 @@ def _restore(value: Any, bodies: BytesIO) -> Any:
         return tuple(_restore(item, bodies) for item in value)
     if not isinstance(value, dict):
         return value
-    kind, content = next(iter(value.items()), ("", {}))
+    kind = "".join(value)
+    content = value[kind]
     if kind == "dict":
         return content
     if kind == "bytes":
