@@ -36,19 +36,27 @@ class HttpFetcher:
         most_hops = self._network.rules.redirects
         if request.kind == "robots":
             most_hops = max(most_hops, _ROBOTS_REDIRECTS)
-        exchanges = []
+        exchanges: list[Exchange] = []
+        credentials: list[str] = []
         for hops in range(most_hops + 1):
             await request.admit(url if hops else request.url)
-            reply = await self._exchange(request, url, method, body, {} if hops else request.headers)
-            shown_url, content = split_credentials(url)[0], reply.body
+            hop = self._hop(request, url, method, body, {} if hops else request.headers)
+            reply = await self._exchange(request, hop)
+            content = reply.body
             if request.inspect:
-                address = shown_url.partition("#")[0]
                 exchanges.append(
-                    Exchange(address, reply.status, method, "document", body or b"", reply.headers, content)
+                    Exchange(hop.url, reply.status, method, "document", body or b"", reply.headers, content)
                 )
+                credentials += _credentials_in(hop, reply)
             if reply.location is None:
                 return Page(
-                    shown_url, content, reply.status, reply.headers, request.url, "http", responses=tuple(exchanges)
+                    split_credentials(url)[0],
+                    content,
+                    reply.status,
+                    reply.headers,
+                    request.url,
+                    responses=tuple(exchanges),
+                    credentials=tuple(dict.fromkeys(credentials)),
                 )
             url = _redirect_target(url, reply.location)
             if (reply.status == 303 and method != "HEAD") or (reply.status in (301, 302) and method == "POST"):
@@ -63,9 +71,7 @@ class HttpFetcher:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _exchange(
-        self, request: Request, url: str, method: str, body: bytes | None, extra: Mapping[str, str]
-    ) -> Reply:
+    def _hop(self, request: Request, url: str, method: str, body: bytes | None, extra: Mapping[str, str]) -> Hop:
         address, credentials = split_credentials(url.partition("#")[0])
         own = {"Authorization": basic_auth(credentials)} if credentials else {}
         if body is not None:
@@ -73,17 +79,18 @@ class HttpFetcher:
         if request.kind == "page" and (body is not None or (request.rule and request.rule.via)):
             own["Accept"] = "application/json, */*;q=0.8"  # Some APIs answer a browser with an HTML view.
         headers = _merged(self._headers, own, self._network.headers_for(address), extra)
-        cookies = self._network.jar
-        if cookie := cookies.header(address, self._network.cookies_for(address), headers.get("Cookie", "")):
+        if cookie := self._network.jar.header(address, self._network.cookies_for(address), headers.get("Cookie", "")):
             headers["Cookie"] = cookie
-        hop = Hop(address, method, headers, body, min(MAX_CONNECT_SECONDS, 0.8 * request.timeout))
+        return Hop(address, method, headers, body, min(MAX_CONNECT_SECONDS, 0.8 * request.timeout))
+
+    async def _exchange(self, request: Request, hop: Hop) -> Reply:
         send, proxies = partial(self._send, request, hop), self._network.proxies
         if proxies:  # Inside a tunnel, every reply is the host's own.
-            reply = await proxies.attempt(send, lambda got: address.startswith("http:") and _may_be_proxys(got))
+            reply = await proxies.attempt(send, lambda got: hop.url.startswith("http:") and _may_be_proxys(got))
         else:
             reply = await send(None)
         if reply.cookies:
-            cookies.keep(address, reply.cookies)
+            self._network.jar.keep(hop.url, reply.cookies)
         return reply
 
     async def _send(self, request: Request, hop: Hop, proxy: str | None) -> Reply:
@@ -108,6 +115,13 @@ def _transport_for(network: Network) -> Transport:
     from spa_crawler.fetch.impersonate import CurlTransport
 
     return CurlTransport(network.guard, browser)
+
+
+def _credentials_in(hop: Hop, reply: Reply) -> list[str]:
+    """What a page might echo, for a fixture to hide."""
+    pairs = [*hop.headers.get("Cookie", "").split(";"), *(line.partition(";")[0] for line in reply.cookies)]
+    tokens = [value.rpartition(" ")[2] for name, value in hop.headers.items() if name.lower() == "authorization"]
+    return [*filter(None, (pair.partition("=")[2].strip() for pair in pairs)), *tokens]
 
 
 def _may_be_proxys(reply: Reply) -> bool:

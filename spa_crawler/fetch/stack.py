@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from spa_crawler.fetch.http import HttpFetcher
@@ -31,9 +32,9 @@ class _ByMode:
         self._state: Mapping[str, Any] | None = None
 
     async def fetch(self, request: Request) -> Page:
-        if request.mode == "http" or request.kind != "page":
-            return await self._http.fetch(request)
-        return await (await self._browser_fetcher()).fetch(request)
+        is_plain = request.mode == "http" or request.kind != "page"
+        page = await (self._http if is_plain else await self._browser_fetcher()).fetch(request)
+        return replace(page, session=self._state) if request.inspect else page
 
     async def sign_in(self, log_in: bool) -> Mapping[str, Any]:
         from spa_crawler.fetch.browser.signin import sign_in
