@@ -18,7 +18,6 @@ from spa_crawler.dataset import Dataset
 from spa_crawler.export.target import Plan, Target
 
 _PART = ".spa-crawler-{}.part"
-_SCRATCH = ".d"
 _DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/[^/]+/fd/\d+")
 _ENDING = re.compile(r"(\.warc)?\.[^.]*$", re.IGNORECASE)
 _ADVICE = {
@@ -115,20 +114,6 @@ def replacing(path: Path, like: Path | None = None, durable: bool = True) -> Ite
         part.unlink(missing_ok=True)
 
 
-@contextmanager
-def scratch_folder(file: BinaryIO) -> Iterator[str]:
-    """A place for a library's own temporary files, which `sweep` removes along with `file` after a kill."""
-    if is_stream(Path(file.name)):
-        folder = tempfile.mkdtemp()
-    else:
-        folder = f"{file.name}{_SCRATCH}"
-        Path(folder).mkdir(mode=0o700)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
 def sweep(folder: Path) -> None:
     """Remove the half-written files of runs that were killed. A live run holds a lock on its own."""
     for part in folder.glob(_PART.format("[0-9a-f]" * 16)):
@@ -136,7 +121,6 @@ def sweep(folder: Path) -> None:
             with part.open("rb") as file:
                 abandoned = _lock(file)
             if abandoned:
-                shutil.rmtree(f"{part}{_SCRATCH}", ignore_errors=True)
                 part.unlink()
 
 

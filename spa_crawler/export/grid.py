@@ -1,7 +1,7 @@
 """A rule's records as the rows of a spreadsheet. Text too long for one cell goes on in the next."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from spa_crawler.dataset import Dataset, Stored
@@ -25,9 +25,10 @@ class Grid:
     def __init__(self, columns: Columns, dataset: Dataset, rule: str, cell_limit: int) -> None:
         self._columns, self._cell_limit = columns, cell_limit
         self._widths = dict.fromkeys(columns, 1)
-        self.count = 0
+        self.count = self.characters = 0
         for stored in dataset.records(rule):
             self.count += 1
+            self.characters += len(stored.json)
             if len(stored.json) > cell_limit // 2:
                 for name, value in decoded([stored])[0].items():
                     self._widths[name] = max(self._widths[name], len(self._pieces(value)))
@@ -37,7 +38,7 @@ class Grid:
         widths = self._widths.items()
         return [f"{name} (part {part + 1})" if part else name for name, width in widths for part in range(width)]
 
-    def rows(self, batch: list[Stored]) -> Iterator[Sequence[Any]]:
+    def columns(self, batch: list[Stored]) -> list[list[Any]]:
         """Cells are text, numbers, booleans or None."""
         records = decoded(batch)
         columns: list[list[Any]] = []
@@ -48,7 +49,7 @@ class Grid:
                 columns += ([some[part] if part < len(some) else None for some in pieces] for part in range(width))
             else:
                 columns.append(values if shape in _AS_THEY_ARE else list(map(_cell, values)))
-        return zip(*columns, strict=True)
+        return columns
 
     def _pieces(self, value: Any) -> list[Any]:
         text = as_text(value) or ""

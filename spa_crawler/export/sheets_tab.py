@@ -53,7 +53,7 @@ class Tab:
         rows: dict[int, list[Any]] = {}
         end, size = self._height, 0
         for batch in batches(records):
-            for stored, cells in zip(batch, grid.rows(batch), strict=True):
+            for stored, *cells in zip(batch, *grid.columns(batch), strict=True):
                 row = blank.copy()
                 for place, cell in zip(places, (*cells, self._owner, stored.id), strict=True):
                     row[place] = "" if cell is None else cell

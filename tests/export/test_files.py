@@ -6,20 +6,19 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from spa_crawler.errors import OutputError
 from spa_crawler.export import open_target
-from spa_crawler.export.files import replacing, scratch_folder
+from spa_crawler.export.files import replacing
 from tests.export.samples import Breaking, Crawl, items, rules, write
 
 STALLED_WRITER = """
 import sys
 from pathlib import Path
-from spa_crawler.export.files import replacing, scratch_folder
-with replacing(Path(sys.argv[1])) as file, scratch_folder(file):
+from spa_crawler.export.files import replacing
+with replacing(Path(sys.argv[1])) as file:
     file.write(b"half" * 10_000)
     print(flush=True)
     sys.stdin.read()
@@ -51,15 +50,14 @@ def test_a_kill_leaves_the_old_file_and_the_next_run_tidies_up(tmp_path):
         writer.stdout.readline()
         writer.kill()
     assert values(out.read_text()) == ["old"]
-    assert len(names(tmp_path)) == 3
+    assert len(names(tmp_path)) == 2
     write(out, items("new"))
     assert (values(out.read_text()), names(tmp_path)) == (["new"], ["out.jsonl"])
 
 
 def test_tidying_spares_a_write_in_progress(tmp_path):
-    with replacing(tmp_path / "other") as file, scratch_folder(file) as scratch:
+    with replacing(tmp_path / "other"):
         write(tmp_path / "out.jsonl", items("a"))
-        assert Path(scratch).is_dir()
     assert names(tmp_path) == ["other", "out.jsonl"]
 
 
@@ -74,7 +72,7 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, name, passes):
 @pytest.mark.parametrize("name", ["o.jsonl", "o.json", "o.csv", "o.xlsx", "o.parquet", "o.sqlite"])
 def test_running_out_of_room_is_explained_and_leaves_the_old_file(tmp_path, name):
     before = write(tmp_path / name, items("old")).read_bytes()
-    big = Crawl(item=[{"v": os.urandom(5000).hex()} for _ in range(500)])
+    big = Crawl(item=[{"v": os.urandom(10_000).hex()} for _ in range(500)])
     with pytest.raises(OutputError, match=f"{name}: cannot write"), files_limited_to(2_000_000):
         write(tmp_path / name, big)
     assert ((tmp_path / name).read_bytes(), names(tmp_path)) == (before, [name])

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from openpyxl.utils.escape import unescape
 
 from spa_crawler.errors import UsageError
 from spa_crawler.export import xlsx
@@ -133,6 +134,14 @@ def test_xlsx_text_stays_text(tmp_path):
     texts = [*AWKWARD, "http://example.com/", "{=1}"]
     cells = openpyxl.load_workbook(write(tmp_path / "o.xlsx", items(*texts))).active["A"][1:]
     assert [(cell.value, cell.data_type, cell.hyperlink) for cell in cells] == [(text, "s", None) for text in texts]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
+@given(st.lists(st.lists(st.text() | st.sampled_from(["_x0041", "_", "\0", "\r\n", "]]>"])).map("".join).filter(bool)))
+def test_xlsx_can_hold_any_text(tmp_path, texts):
+    book = openpyxl.load_workbook(write(tmp_path / "o.xlsx", items(*texts)), read_only=True)
+    assert [unescape(row[0]) for row in book.active.values] == ["v", *texts]
+    book.close()
 
 
 def test_xlsx_keeps_numbers_and_all_their_digits(tmp_path):

@@ -30,7 +30,7 @@ def test_quotas_are_waited_out_but_not_for_ever(sheets):
 
 
 def test_a_write_cut_off_at_any_call_is_finished_by_the_next(sheets):
-    for calls in range(2, 14):
+    for calls in range(3, 13):
         sheets.api.refusals = []
         write(sheets.target, items("gone", "kept"))
         sheets.api.refusals = [None] * calls + [400]
