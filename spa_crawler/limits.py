@@ -21,3 +21,5 @@ MAX_CLICKS = 10_000  # By one `click` with `all`, or one `follow: {click}`.
 MAX_PATH_SEGMENTS = 40
 MAX_SEGMENT_REPEATS = 5
 MAX_BARREN_HOPS = 100  # Links in a row that lead to nothing new.
+MAX_SAVED_FAILURES = 100  # Pages that one run of `crawl --save-failures` keeps.
+MAX_SAVED_LIKE_FAILURES = 10  # Of those, with one rule and one cause.
