@@ -76,11 +76,11 @@ class Results:
         complete = self._database.transact(lambda: reading.is_complete(crawl))
         if not changes and not complete and not self._database.transact(lambda: crawl.has("records")):
             raise OutputError("The crawl has given no record, so the targets were left as they are.")
-        dataset = _Changes(crawl, complete) if changes else Records(crawl, complete)
-        for sink in sinks:
-            if not complete and not changes:
-                keep_previous(crawl, sink)
-            sink.write(dataset)
+        for sink in () if complete or changes else sinks:
+            keep_previous(crawl, sink)
+        with self._database.snapshot():
+            for sink in sinks:
+                sink.write(_Changes(crawl, complete) if changes else Records(crawl, complete))
 
 
 def open_sinks(
@@ -131,6 +131,5 @@ class _Changes(Records):
         self._all_was_read = complete
 
     def records(self, rule: str | None = None) -> Iterator[Stored]:
-        earlier = self.crawl.database.transact(self.crawl.before)
-        for change, stored in reading.changes(self.crawl, earlier, self._all_was_read, rule):
+        for change, stored in reading.changes(self.crawl, self.crawl.before(), self._all_was_read, rule):
             yield stored._replace(json=f'{stored.json[:-1]},"_change":"{change}"}}')

@@ -32,7 +32,8 @@ def summarise(rules: RuleSet, crawl: Crawl, examples: int = 5, *, running: bool 
     if crawl.pruned:
         notes.append("This crawl finished long ago, and later ones have replaced its results")
     elif finished:
-        notes += [f'Rule "{rule.name}" matched no page' for rule in by_rule if not rule.pages and not failed]
+        tried = {rule.name for group in failed for url, _ in group.examples for rule in rules.rules_for(url)}
+        notes += [f'Rule "{one.name}" matched no page' for one in by_rule if not one.pages and one.name not in tried]
     wants_records = any(rule.fields or rule.callback for rule in rules.rules)
     return Summary(
         crawl_id=crawl.name,

@@ -23,10 +23,10 @@ _WORKER = "import sys; sys.path[:] = sys.argv[1:]; from spa_crawler.engine.extra
 
 
 class Extracting:
-    def __init__(self, rules: RuleSet, extractor: Extractor, *, has_parsers: bool) -> None:
+    def __init__(self, rules: RuleSet, extractor: Extractor, *, may_move: bool) -> None:
         self._rules, self._extractor = rules, extractor
         # A user's code keeps its state in this process.
-        movable = not has_parsers and not any(rule.callback for rule in rules.rules)
+        movable = may_move and not any(rule.callback for rule in rules.rules)
         self._most_workers = min(int(machine.cores()) - 1, _MOST_WORKERS) if movable else 0
         self._workers: list[_Worker] = []
         self._window_began, self._spent = time.monotonic(), 0.0

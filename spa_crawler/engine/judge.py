@@ -19,6 +19,7 @@ from spa_crawler.politeness.pacing import LONGEST_PAUSE, backoff, retry_after
 from spa_crawler.store.values import DEAD_LINK, Done, Failed, Job, Moved, Outcome, RetryLater, Skipped
 
 MOST_CRASHES = 5
+_GONE = (404, 410)
 _BUSY = (429, 503)
 _GATEWAY = (429, 502, 503, 504)
 _HOPELESS_AFTER = 3  # Pages on which a call failed to the last, before complete records stop waiting for it.
@@ -48,12 +49,12 @@ class Judge:
         if found.redirect:
             self._visitor.check_scope(found.redirect)
             return self.of_redirect(job, found.redirect)
+        if found.verdict == "not_found" and all(call.status in _GONE for call in page.failed_calls):
+            return self._nothing(job, DEAD_LINK, "the rule's `not_found` selector matched")
         if page.failed_calls:
             if await self._worth_retrying(job, page, found, began_at):
                 return RetryLater(backoff(job.attempts), attempts=1)
             found = despite_failed_calls(self._rules, page, found)
-        elif found.verdict == "not_found":
-            return self._nothing(job, DEAD_LINK, "the rule's `not_found` selector matched")
         if page.warnings and not found.records:  # No record is there to carry them.
             found = replace(found, notes=(*found.notes, *page.warnings))
         harvest = self._harvester.of_page(job, visit, found, shortcut)
@@ -101,7 +102,7 @@ class Judge:
             self._outages.answered(job.link.url)
         if page.status in NO_CONTENT:
             return self._nothing(job, "not a page", error.reason)
-        if page.status in (404, 410):
+        if page.status in _GONE:
             return self._nothing(job, DEAD_LINK, error.reason)
         if page.status >= 500 or page.status == 408:
             return self._retry(job, error)

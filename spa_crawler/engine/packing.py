@@ -39,7 +39,7 @@ class Packer:
         alike: Counter[str] = Counter()
         packed = []
         for position, extracted in enumerate(records):
-            record = self._processed(extracted)
+            record = self.processed(extracted)
             if record is None:
                 continue
             try:
@@ -57,7 +57,7 @@ class Packer:
             packed.append(Packed(name, twin, digest, rule_name, gaps, int("_warnings" in record), json))
         return packed
 
-    def _processed(self, extracted: Record) -> Record | None:
+    def processed(self, extracted: Record) -> Record | None:
         record = extracted
         for processor in self._processors:
             try:

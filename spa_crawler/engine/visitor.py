@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from copy import copy
 from dataclasses import dataclass, replace
 
 from spa_crawler import urls
@@ -58,8 +59,15 @@ class Visitor:
         self.pacer = Pacer(rules, ledger)
         self.gate = RobotsGate(rules, self.pacer, self._fetch_robots)
         self.inspect = inspect
-        self._extracting = Extracting(rules, self.extractor, has_parsers=bool(plugins.parsers))
+        self._extracting = Extracting(rules, self.extractor, may_move=not plugins.parsers)
         self._fetcher = plugins.wrap(build_fetcher(rules, self.scope) if fetcher is None else _Paced(fetcher))
+
+    def under(self, rules: RuleSet, plugins: Plugins) -> "Visitor":
+        """Other rules on the same fetcher, for single pages."""
+        other = copy(self)
+        other.rules, other.scope, other.extractor = rules, Scope(rules), Extractor(rules, plugins.parsers)
+        other._extracting = Extracting(rules, other.extractor, may_move=False)
+        return other
 
     async def visit(
         self, link: Link, mode: Mode, headers: Mapping[str, str] | None = None, *, patient: bool = False

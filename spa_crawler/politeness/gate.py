@@ -27,6 +27,10 @@ class RobotsGate:
             self._loads[origin] = (now, asyncio.create_task(self._load(origin)))
         return self._loads[origin][1]
 
+    def known(self, origin: str) -> Robots | None:
+        _, load = self._loads.get(origin, (0, None))
+        return found if load and load.done() and isinstance(found := load.result(), Robots) else None
+
     async def robots(self, origin: str) -> Robots:
         load = self.load(origin)
         found = load.result() if load.done() else await asyncio.shield(load)

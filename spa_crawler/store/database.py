@@ -73,6 +73,9 @@ class Database(Protocol):
     async def run(self, work: Callable[[], T]) -> T:
         """`transact`, for the event loop."""
 
+    def snapshot(self) -> AbstractContextManager[object]:
+        """Every `stream` within sees the state of one moment, even while a crawl goes on."""
+
     def lock_crawls(self) -> None:
         """Keep other workers from starting crawls until this transaction ends."""
 

@@ -89,6 +89,13 @@ class PostgresDatabase:
     async def run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, self.transact, work)
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        with self._connection.transaction():
+            self.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            self.execute("SET LOCAL idle_in_transaction_session_timeout = 0")  # A target may be slow.
+            yield
+
     def lock_crawls(self) -> None:
         self.execute("SELECT pg_advisory_xact_lock(?, 0)", _LOCK_SPACE)
 

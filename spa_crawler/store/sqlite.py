@@ -57,6 +57,10 @@ class SqliteDatabase:
         # A commit to the write-ahead log takes less time than a hop to a thread would.
         return self.transact(work)
 
+    def snapshot(self) -> AbstractContextManager[object]:
+        self._connection.execute("BEGIN")
+        return self._connection
+
     def lock_crawls(self) -> None:
         """The folder's lock has seen to that."""
 

@@ -1,0 +1,1 @@
+"""Proposing rules for a page, and explaining what rules make of one."""

@@ -1,0 +1,115 @@
+"""The values that rows, or pages of one kind, have in common."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from spa_crawler.authoring.hooks import hooks, signature
+from spa_crawler.extract.texts import text_of
+from spa_crawler.extract.trees import Element
+
+_UNSEEN = ("script", "style", "template", "noscript", "svg", "head", "select", "button", "iframe")
+_FURNITURE = ("nav", "aside", "footer", "form", "dialog")
+_FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "menu", "menubar", "tablist", "complementary", "toolbar")
+_FURNITURE_WORDS = ("nav", "menu", "sidebar", "breadcrumb", "paginat", "pager", "footer", "toolbar", "cookie")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_NO_PAGE = re.compile(r"#?$|javascript:|mailto:|tel:")
+_MOST_FIXED = 4  # More siblings of one kind than this are a list, even if every row has as many.
+
+_Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Column:
+    attribute: str | None
+    cells: list[list[Element]]  # For each row.
+
+    @property
+    def first(self) -> Element:
+        return next(elements[0] for elements in self.cells if elements)
+
+    @property
+    def many(self) -> bool:
+        return any(len(elements) > 1 for elements in self.cells)
+
+    @property
+    def values(self) -> list[tuple[str, ...]]:
+        return [tuple(map(self.read, elements)) for elements in self.cells]
+
+    @property
+    def filled(self) -> float:
+        return sum(map(bool, self.cells)) / len(self.cells)
+
+    def read(self, element: Element) -> str:
+        return element.get(self.attribute, "") if self.attribute else text_of(element)
+
+
+def is_furniture(element: Element) -> bool:
+    """Part of the site's frame rather than of this page's content."""
+    if element.tag in ("html", "body", "main"):
+        return False
+    if element.tag == "header":
+        return not any(ancestor.tag in ("main", "article", "li", "section") for ancestor in element.iterancestors())
+    names = f"{element.get('class', '')} {element.get('id', '')}".lower().split()
+    is_named_so = any(name.startswith(_FURNITURE_WORDS) or name.endswith(_FURNITURE_WORDS) for name in names)
+    is_marked = element.tag in _FURNITURE or element.get("role") in _FURNITURE_ROLES
+    return (is_marked or is_named_so) and next(element.iter("main", "h1"), None) is None
+
+
+def columns_of(rows: Sequence[Element], *, whole_pages: bool = False) -> list[Column]:
+    """In document order, without those that are rare, that never differ, or that repeat another."""
+    sizes: defaultdict[_Path, set[int]] = defaultdict(set)
+    for row in rows:
+        _count_siblings(row, (), sizes)
+    found: dict[tuple[_Path, str | None], Column] = {}
+    for number, row in enumerate(rows):
+        for path, attribute, element in _valued(row, (), (), sizes, whole_pages):
+            if (path, attribute) not in found:
+                found[path, attribute] = Column(attribute, [[] for _ in rows])
+            found[path, attribute].cells[number].append(element)
+    kept: dict[tuple[tuple[str, ...], ...], Column] = {}
+    for column in found.values():
+        values = tuple(column.values)
+        if column.filled >= 0.2 and (len(set(values)) > 1 or len(rows) == 1):
+            kept.setdefault(values, column)
+    return list(kept.values())
+
+
+def _count_siblings(element: Element, kinds: _Path, sizes: defaultdict[_Path, set[int]]) -> None:
+    children = [(child, signature(child)) for child in element if child.tag not in _UNSEEN]
+    for kind, size in Counter(kind for _, kind in children).items():
+        sizes[*kinds, kind].add(size)
+    for child, kind in children:
+        _count_siblings(child, (*kinds, kind), sizes)
+
+
+def _valued(
+    element: Element, kinds: _Path, path: _Path, sizes: dict[_Path, set[int]], whole_pages: bool
+) -> Iterator[tuple[_Path, str | None, Element]]:
+    """Each value within the element, by a path that is the same in every row."""
+    if element.tag == "img" and element.get("src", "").partition(":")[0] not in ("", "data", "blob"):
+        yield path, "src", element
+    has_own_text = any(text and text.strip() for text in (element.text, *(child.tail for child in element)))
+    is_leaf = (has_own_text and not any(map(hooks, element.iterdescendants()))) or element.tag in _HEADINGS
+    if (is_leaf or (has_own_text and not any(map(text_of, element)))) and text_of(element):
+        yield path, None, element
+    if element.tag == "a" and not whole_pages and not _NO_PAGE.match(element.get("href", "#")):
+        yield path, "href", element
+    seen: Counter[str] = Counter()
+    for child in element:
+        if child.tag in _UNSEEN or child.get("aria-hidden") == "true" or (whole_pages and is_furniture(child)):
+            continue
+        kind = signature(child)
+        seen[kind] += 1
+        counts = sizes[*kinds, kind]
+        is_cell = child.tag in ("td", "th", "dd") or "cell" in child.get("role", "")
+        is_fixed = is_cell or (len(counts) == 1 and max(counts) <= _MOST_FIXED and child.tag not in ("li", "a"))
+        step = f"{kind} {seen[kind]}" if is_fixed and (is_cell or not _is_plural(child, max(counts))) else kind
+        for inner in _valued(child, (*kinds, kind), (*path, step), sizes, whole_pages):
+            if inner[1] or not is_leaf:
+                yield inner
+
+
+def _is_plural(element: Element, count: int) -> bool:
+    return count > 1 and any(word in signature(element).lower() for word in ("tag", "chip", "badge", "item"))
