@@ -39,7 +39,7 @@ def command(install: bool, overrides: tuple[str, ...]) -> None:
         rules = options.load_rules(str(demo.shop_rules()), [f"start={origin}/", *overrides])
         browser = find_browser(rules.browser.executable)
         if browser is None and install:
-            _install()
+            install_browser()
             browser = find_browser()
         if browser is None:
             raise BrowserError(_how_to_get_one(tried=install))
@@ -60,7 +60,7 @@ async def _render_a_page(rules: RuleSet, origin: str) -> None:
         raise BrowserError(f'The browser read {names} from a page that shows "{wanted["name"]}". Try a newer Chromium.')
 
 
-def _install() -> None:
+def install_browser() -> None:
     has_apt = shutil.which("apt-get") is not None and os.geteuid() == 0
     if has_apt and _is_debian() and all(map(_succeeds, _FROM_DEBIAN)):
         return

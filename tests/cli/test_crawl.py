@@ -43,7 +43,8 @@ def test_the_summary_explains_failures_and_retry_mends_them(cli, server, config)
     server.html("/item/0", f"<h1>{names[0]}</h1><p>note</p><a href=/gone>old</a>")
     server.html("/item/4", "<h2>redesigned</h2>")
     site = config({"heading": "h1", "note": {"css": "p", "optional": True}})
-    run = cli("crawl", site, "-o", "out.jsonl", "--state", "kept", "--quiet")
+    run = cli("crawl", site, "-o", "out.jsonl", "--state", "kept", "--quiet", "--save-failures", "failed")
+    assert [path.parent.name for path in cli.folder.glob("failed/site/*/fixture.json")] == ["item-4"]
     assert run.returncode == 1
     assert re.search(r"heading +100% filled\n +note +25% filled", run.stderr)
     assert re.search(rf"Skipped 1: .*\n  {server.url}/gone", run.stderr)

@@ -81,7 +81,7 @@ async def crawl(name, origin, folder):
     path.write_text(rule_set(name).replace(f"http://{demo.HOST}:{demo.PORT}", origin))
     crawler = Crawler(load(path, ["concurrency=2"]))
     records = in_page_order([record async for record in crawler.records()])
-    assert crawler.summary.ok, (name, crawler.summary)
+    assert crawler.summary.ok, f"{name}: {crawler.summary.trouble}"
     shown = json.loads(json.dumps(records).replace(origin, ""))
     return [{key: value for key, value in record.items() if key not in ("_url", "_rule")} for record in shown]
 
