@@ -33,6 +33,18 @@ def _run(tool: str, site: str, size: int, url: str, options: argparse.Namespace)
     return Run(site, size, tool, round(measured.seconds, 2), round(measured.peak), right, wrong)
 
 
+def _wanted(tool: str, round_number: int, earlier: list[Run]) -> bool:
+    """Peers take minutes, so one that is far from the fastest and not the leanest is run once: no ratio rests on it."""
+    own = [run for run in earlier if run.tool == tool]
+    if len(own) > round_number:
+        return False
+    if len(own) != 1 or tool in TARGETS:
+        return True
+    firsts = {run.tool: run for run in reversed(earlier) if run.tool not in TARGETS}.values()
+    fast = own[0].speed >= 0.8 * max(run.speed for run in firsts)
+    return fast or own[0].megabytes == min(run.megabytes for run in firsts)
+
+
 def _run_all(options: argparse.Namespace, runs: list[Run]) -> bool:
     """Add the runs still wanted, round by round, so that a slow spell of the machine hits all tools alike."""
     faultless = True
@@ -41,7 +53,7 @@ def _run_all(options: argparse.Namespace, runs: list[Run]) -> bool:
             size, tools = (options.plain_size, _ON_PLAIN) if site == "plain" else (options.size, _ON_APPS)
             with sites.serve(site, size) as url:
                 for tool in (tool for tool in tools if tool in options.tools):
-                    if sum(run[:3] == (site, size, tool) for run in runs) > round_number:
+                    if not _wanted(tool, round_number, [run for run in runs if (run.site, run.size) == (site, size)]):
                         continue
                     try:
                         run = _run(tool, site, size, url, options)
