@@ -112,7 +112,10 @@
     }
     if (!document.documentElement) return [];
     const root = copyOf(document.documentElement, stateful);
-    if (root !== mirror.documentElement) mirror.replaceChildren(root);
+    if (root !== mirror.documentElement) {
+      mirror.documentElement?.remove();
+      mirror.append(root);
+    }
     if (row && !copies.has(row)) return [];
     return row ? evaluate(rowXpath, copies.get(row).copy) : evaluate(xpath, mirror);
   }

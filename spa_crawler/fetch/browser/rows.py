@@ -1,6 +1,6 @@
 """Keeping the rows and links that pass through the DOM while steps run, and opening each row."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
@@ -68,33 +68,40 @@ class Rows:
         self.links: dict[str, None] = {}
         self._link_selectors = _link_selectors(rule)
         self._rows: list[Row] = []
-        self._history: dict[int, tuple[Sighting, Sighting]] = {}  # Each slot's first and latest.
+        self._latest: dict[int, Sighting] = {}
+        self._firsts: Counter[tuple[str, ...]] = Counter()
+        self._placeholders: set[tuple[str, ...]] = {()}  # What several rows showed before they were filled.
         self._bytes = 0
         self._altered = False
 
     async def look(self, cause: Cause) -> bool:
         """Take in what the last action did. True if rows came or changed."""
         await self._keep_links()
-        changed = [self._keep(one) for one in await self.tracker.look(cause)] if self.tracker else []
+        changed = self._keep(await self.tracker.look(cause), cause) if self.tracker else False
         self._check_limits()
-        return any(changed)
+        return changed
 
     def gathered(self) -> tuple[Row, ...] | None:
         """None if the page still shows them all: there they can be read with their surroundings."""
-        if self.tracker is None or (len(self.tracker.slots.live) == len(self._history) and not self._altered):
+        if self.tracker is None or (len(self.tracker.slots.live) == len(self._latest) and not self._altered):
             return None
         return tuple(self._rows)
 
-    def _keep(self, one: Sighting) -> bool:
-        first, last = self._history.get(one.slot, (one, None))
-        changed = last is None or last.content != one.content
-        if last and changed:
-            self._altered = self._altered or not set(last.content) <= set(one.content)
-            if not one.content or one.content == first.content:
-                return False  # Out of sight, it has gone back to being a placeholder.
-        if last is None or last.markup != one.markup:
-            self._history[one.slot] = first, one
-            self._add(Row(one.markup, one.slot))
+    def _keep(self, seen: list[Sighting], cause: Cause) -> bool:
+        self._firsts.update(one.content for one in seen if one.slot not in self._latest)
+        pairs = [(self._latest.get(one.slot), one) for one in seen]
+        replaced = [last.content for last, one in pairs if last and last.content != one.content]
+        self._placeholders.update(content for content in replaced if self._firsts[content] > 1)
+        changed = False
+        for last, one in pairs:
+            if last and last.content != one.content:
+                self._altered |= last.content not in self._placeholders and not set(last.content) <= set(one.content)
+                if cause is Cause.DOWN and one.content in self._placeholders and last.content not in self._placeholders:
+                    continue  # Out of sight, it has been emptied again.
+            changed = changed or last is None or last.content != one.content
+            if last is None or last.markup != one.markup:
+                self._latest[one.slot] = one
+                self._add(Row(one.markup, one.slot))
         return changed
 
     def _add(self, row: Row) -> None:

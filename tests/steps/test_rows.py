@@ -1,0 +1,150 @@
+import pytest
+
+from spa_crawler import limits
+from spa_crawler.errors import Fault, FetchError
+
+SCROLL = [{"scroll": "end"}]
+NEXT = [{"click": {"css": "#next", "repeat": 20}}]
+
+REDRAW = "all.innerHTML = shown.map(n => `<div class=row style='${place(n)}'>${text(n)}</div>`).join('')"
+POOL = """shown.forEach((n, index) => {
+    while (all.children.length < shown.length) all.insertAdjacentHTML('beforeend', '<div class=row></div>');
+    const row = all.children[%s]; row.style = place(n); row.innerHTML = text(n) })"""
+BY_INDEX, IN_A_RING = POOL % "index", POOL % "n % shown.length"
+
+
+def virtual_list(draw=REDRAW, text="`row ${n}`", size=40):
+    return f"""<div id=box style="height:300px;overflow:auto"><div id=all style="height:{size * 30}px;
+        position:relative"></div></div><script>
+        const text = n => {text}, place = n => `position:absolute;height:30px;top:${{n * 30}}px`;
+        (box.onscroll = () => {{ const first = Math.min({size} - 11, Math.floor(box.scrollTop / 30));
+            const shown = Array.from({{length: 11}}, (_, n) => first + n); {draw} }})()</script>"""
+
+
+def feed(batches, footer=0, height=120):
+    return f"""<div id=list></div><div id=more style="height:5px"></div><footer style="height:{footer}px">end</footer>
+        <script>let next = 0; new IntersectionObserver(async ([seen]) => {{
+            if (!seen.isIntersecting || next >= {batches} * 8) return; await fetch('/api');
+            for (let i = 0; i < 8; i++)
+                list.insertAdjacentHTML('beforeend', `<div class=row style="height:{height}px">row ${{next++}}</div>`)
+        }}).observe(more)</script>"""
+
+
+def numbered(count):
+    return [f"row {n}" for n in range(count)]
+
+
+@pytest.mark.parametrize("draw", [REDRAW, BY_INDEX, IN_A_RING], ids=["redrawn", "by-index", "ring"])
+@pytest.mark.parametrize("kinds", [1, 3, 40])
+def test_virtual_list_with_equal_rows_and_no_key(site, draw, kinds):
+    read = site.read(virtual_list(draw, f"`row ${{n % {kinds}}}`"), each=".row", steps=SCROLL)
+    assert read.values == [f"row {n % kinds}" for n in range(40)]
+
+
+def test_virtual_list_in_a_shadow_root_keeps_its_links(site):
+    markup = virtual_list(text="`<a href=/p/${n}>row ${n}</a> <a class=ad href=/ad/${n}></a>`")
+    markup += """<x-list></x-list><script>window.all = all;
+        document.querySelector('x-list').attachShadow({mode: 'open'}).append(window.box = box)</script>"""
+    read = site.read(markup, each="x-list .row", steps=SCROLL, follow="x-list a:not(.ad)")
+    assert read.values == numbered(40)
+    assert read.paths == sorted(f"/p/{n}" for n in range(40))
+
+
+def test_links_that_leave_are_kept_without_each(site):
+    read = site.read("<h1>t</h1>" + virtual_list(text="`<a href=/p/${n}>x</a>`"), steps=SCROLL)
+    assert read.paths == sorted(f"/p/{n}" for n in range(40))
+
+
+@pytest.mark.parametrize("key", [{}, {"key": "v"}])
+def test_virtual_rows_and_columns(site, key):
+    markup = """<div id=box style="height:200px;width:300px;overflow:auto">
+        <div id=all style="height:600px;width:900px;position:relative"></div></div><script>
+        const from = (at, size, count, most) => Array.from({length: count}, (_, n) => Math.floor(at / size) + n)
+            .filter(n => n < most);
+        (box.onscroll = () => all.innerHTML = from(box.scrollTop, 30, 8, 20).map(row =>
+            `<div class=row style="position:absolute;top:${row * 30}px">${
+            from(box.scrollLeft, 100, 4, 9).map(column =>
+            `<i class=c${column} style="position:absolute;left:${column * 100}px">${row}.${column}</i>`).join('')}</div>`
+        ).join(''))()</script>"""
+    read = site.read(markup, each=".row", steps=SCROLL, fields={"v": ".c0", "last": ".c8"}, **key)
+    assert [(record["v"], record["last"]) for record in read.found.records] == [(f"{n}.0", f"{n}.8") for n in range(20)]
+    assert not read.found.problems
+
+
+@pytest.mark.parametrize(("footer", "height"), [(0, 120), (2000, 120), (2000, 20)])
+def test_infinite_scroll(site, footer, height):
+    read = site.read(feed(4, footer, height), each=".row", steps=SCROLL)
+    assert (read.values, read.page.warnings) == (numbered(32), ())
+
+
+def test_endless_feed_stops_and_says_so(site, monkeypatch):
+    read = site.read(feed(999), each=".row", steps=[{"scroll": {"times": 2}}])
+    assert read.values == numbered(24) and "2 times" in read.page.warnings[0]
+    monkeypatch.setattr(limits, "MAX_ROWS", 20)
+    read = site.read(feed(999), each=".row", steps=SCROLL)
+    assert read.values == numbered(24) and "20 rows" in read.page.warnings[0]
+
+
+def test_rows_filled_only_while_in_sight(site):
+    markup = """<script>const watch = new IntersectionObserver(all => all.forEach(({target, isIntersecting}) =>
+        target.textContent = isIntersecting ? target.title : '-'));
+        for (let n = 0; n < 12; n++) { document.body.insertAdjacentHTML('beforeend',
+            `<div class=row title="row ${n}" style="height:300px">-</div>`); watch.observe(document.body.lastChild) }
+        </script>"""
+    assert site.read(markup, each=".row", steps=SCROLL).values == numbered(12)
+
+
+PAGES = [["a", "b", "b"], ["b", "b", "c"], ["b"]]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "list.innerHTML = rows(pages[at])",
+        "list.innerHTML = rows(pages.slice(0, at + 1).flat())",
+        "list.insertAdjacentHTML('beforeend', rows(pages[at]))",
+        """if (!at) list.innerHTML = rows(pages[0]); [...list.children].forEach((row, index) =>
+            pages[at][index] ? row.textContent = pages[at][index] : row.remove())""",
+    ],
+    ids=["replaced", "all-redrawn", "appended", "in-place"],
+)
+def test_next_and_load_more_keep_equal_rows_apart(site, draw):
+    markup = f"""<ul id=list></ul><button id=next>Next</button><script>let at = -1; const pages = {PAGES};
+        const rows = all => all.map(text => `<li>${{text}}</li>`).join('');
+        (next.onclick = async () => {{ await fetch('/api'); if (at < 2) {{ at++; {draw} }} }})()</script>"""
+    read = site.read(markup, each="li", steps=NEXT)
+    assert (read.values, read.page.warnings) == ([row for page in PAGES for row in page], ())
+
+
+def test_next_link_that_loads_documents(site):
+    site.server.html("/2", "<li>b<li>c</li><a id=next href=/3>next</a>")
+    site.server.html("/3", "<li>d</li><a id=next class=disabled href=/>next</a>")
+    assert site.read("<li>a<li>b</li><a id=next href=/2>next</a>", each="li", steps=NEXT).values == [*"abbcd"]
+
+
+def test_selectors_in_gathered_rows_may_name_ancestors(site):
+    markup = virtual_list(text="`<b>row ${n}</b>`", size=20)
+    assert site.read(markup, each=".row", steps=SCROLL, fields={"v": "#all .row b"}).values == numbered(20)
+
+
+@pytest.mark.parametrize(
+    "rule", [{"each": ".row"}, {"fields": {"v": {"css": ".row", "many": True}}}], ids=["each", "many"]
+)
+@pytest.mark.parametrize("draw", [REDRAW, IN_A_RING])
+def test_virtual_list_without_a_scroll_step_fails(site, rule, draw):
+    with pytest.raises(FetchError, match="scroll: end") as failure:
+        site.read(virtual_list(draw), **rule)
+    assert failure.value.fault is Fault.LASTING
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        "<div style='min-height:5000px'>%s</div>",
+        "<div style='height:200px;overflow:auto;padding-bottom:500px'>%s</div>",
+        "<div style='display:flex'><div>%s</div><p style='height:6000px'>long</p></div>",
+    ],
+)
+def test_blank_room_alone_is_no_virtual_list(site, around):
+    rows = "".join(f"<div class=row style='height:40px'>{text}</div>" for text in numbered(30))
+    assert site.read(around % rows, each=".row").values == numbered(30)
