@@ -1,3 +1,4 @@
+import logging
 import sys
 from pathlib import Path
 
@@ -62,6 +63,8 @@ def _report(result: Recorded) -> None:
         return
     rule = f'rule "{result.rule}"' if result.rule else "no rule"
     messages.say(f"Saved {result.path}: {rule}, {count(result.records, 'record')}, {count(result.links, 'link')}.")
+    for warning in result.warnings:
+        messages.say(f"{result.url}: {warning}", logging.WARNING)
     for problem in result.problems:
         messages.error(f"{result.url}: {problem}")
     if result.problems:

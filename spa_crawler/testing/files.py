@@ -19,6 +19,10 @@ class FixtureError(CrawlerError):
     """A fixture cannot be read."""
 
 
+class NewerFormat(FixtureError):
+    """It is not damaged, so it must not be recorded over either."""
+
+
 def ending(media_type: str) -> str:
     return ".js" if "javascript" in media_type else mimetypes.guess_extension(media_type) or ".bin"
 

@@ -11,9 +11,11 @@ from typing import Any, Literal, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from spa_crawler import urls
+from spa_crawler.extract import Unreadable
+from spa_crawler.extract.trees import parse_xml
 from spa_crawler.model import Exchange, Link, Mode, Page, Row
 from spa_crawler.testing import FORMAT, MANIFEST, files, har
-from spa_crawler.testing.files import FixtureError
+from spa_crawler.testing.files import FixtureError, NewerFormat
 from spa_crawler.testing.variables import Variables
 
 VERSION = 1
@@ -150,7 +152,7 @@ class Fixture:
         with self._reading(MANIFEST):
             data = files.read_json(folder, MANIFEST)
             if isinstance(version := data.get("version"), int | float) and version > VERSION:
-                raise FixtureError(
+                raise NewerFormat(
                     f"{folder / MANIFEST}: it is in fixture format {version}, which is newer than this release "
                     f"reads (up to {VERSION}). Upgrade spa-crawler."
                 )
@@ -204,6 +206,13 @@ class Fixture:
                 for exchange, content in entries
                 if wanted(exchange)
             )
+
+    def check_snapshots(self) -> None:
+        for path in sorted(self.folder.glob("*.xml")):
+            try:
+                parse_xml(files.read(self.folder, path.name))
+            except Unreadable as fault:
+                raise FixtureError(f"{path}: {fault.detail}. Mend it, or record the fixture again.") from None
 
     def _document(self, stored: _Document) -> Page:
         body = files.read(self.folder, stored.file, stored.size)

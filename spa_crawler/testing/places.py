@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from spa_crawler import urls
 from spa_crawler.model import Link
 from spa_crawler.testing import MANIFEST, har
+from spa_crawler.testing.files import FixtureError, NewerFormat
 from spa_crawler.testing.fixture import EXPECTED, Fixture
 
 _DEFAULT = "fixtures"
@@ -29,17 +30,28 @@ def cases_in(folder: Path) -> list[Path]:
     return [case for case in cases if any((case / name).exists() for name in (MANIFEST, EXPECTED, har.NAME))]
 
 
-def case_for(folder: Path, link: Link) -> Path:
+def case_for(folder: Path, link: Link, is_failure: bool = False) -> Path:
     """The folder that holds this page already, or a free one that is named after it."""
     address = _address(link)
     parts = urls.split(urls.without_anchor(link.url))
     words = re.findall(r"[a-z0-9]+", unquote(f"{parts.path} {parts.query} {parts.fragment}").lower())
     name = "-".join(words)[:_LONGEST_NAME].rstrip("-") or "index"
-    unique = folder / f"{name}-{sha256(repr(address).encode()).hexdigest()[:8]}"
-    if unique.exists() or _RESERVED.fullmatch(name):
-        return unique
-    there = Fixture.open(folder / name)
-    return folder / name if there is None or _address(there.origin.link) == address else unique
+    case = folder / f"{name}-{sha256(repr(address).encode()).hexdigest()[:8]}"
+    if not case.exists() and not _RESERVED.fullmatch(name):
+        there = _saved_in(folder / name)
+        case = folder / name if there is None or _address(there.origin.link) == address else case
+    there = _saved_in(case)
+    # A crawl's failure never takes the place of a page that was recorded on purpose.
+    return case.with_name(f"{case.name}.failed") if is_failure and there and not there.origin.failure else case
+
+
+def _saved_in(case: Path) -> Fixture | None:
+    try:
+        return Fixture(case)
+    except NewerFormat:
+        raise
+    except FixtureError:
+        return None
 
 
 def _address(link: Link) -> tuple[str, str, str | None]:

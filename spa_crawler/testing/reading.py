@@ -71,7 +71,10 @@ class Reader:
             page = replace(page, rows=None)
         if page.frame and rule and rule.frame and not self._has_frame(page, rule.frame.xpath):
             page = replace(page, frame=None)
-        return self.read(page, fixture.origin.link)
+        reading = self.read(page, fixture.origin.link)
+        if page.rendered and any(problem.reason == "not XML" for problem in reading.problems):
+            fixture.check_snapshots()
+        return reading
 
     def rows_of(self, page: Page) -> list[str]:
         rule = self._fetched_by(page)

@@ -30,6 +30,7 @@ class Recorded:
     records: int = 0
     links: int = 0
     problems: list[str] = field(default_factory=list)  # With any, the fixture fails its test.
+    warnings: tuple[str, ...] = ()  # The page still had work pending.
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,12 @@ class Recorder:
 
     def save(self, link: Link, page: Page, root: Path, failure: str | None = None) -> Recorded:
         cleaned = self.clean(link, page, failure)
-        folder = places.case_for(root / self._rules.name, cleaned.origin.link)
+        folder = places.case_for(root / self._rules.name, cleaned.origin.link, failure is not None)
         cleaned.write(folder)
         found = cleaned.reading.found
         problems = [problem.detail or problem.reason for problem in cleaned.reading.problems]
-        return Recorded(link.url, folder, found.rule, len(found.records), len(found.links), problems)
+        counts = len(found.records), len(found.links)
+        return Recorded(link.url, folder, found.rule, *counts, problems, cleaned.page.warnings)
 
     def clean(self, link: Link, page: Page, failure: str | None = None) -> Cleaned:
         """Only a failure keeps its screenshot, and only if no secret can be read in it."""

@@ -40,7 +40,9 @@ class Rendering:
         """Raises FetchError or Refused."""
         async with Probe(self._rules, self) as probe:
             page, _ = await probe.visit(replace(self._fixture.origin.link, url=self._fixture.requested_url))
-        return replace(clean_page(page, self._scrubber), fetched_at=self._fixture.recorded)
+        # A call that was still open when the page was recorded fails now. If that matters, the records show it.
+        failed_calls = tuple(call for call in page.failed_calls if call.status)
+        return clean_page(replace(page, fetched_at=self._fixture.recorded, failed_calls=failed_calls), self._scrubber)
 
     async def fetch(self, request: Request) -> Page:
         if request.mode == "http":
