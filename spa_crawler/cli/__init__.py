@@ -63,7 +63,7 @@ class Commands(click.Group):
             messages.error(str(error))
             ctx.exit(error.exit_code)
         except OSError as error:
-            messages.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            messages.error(f"{error.filename or 'Stopped by a system error'}: {error.strerror or error}")
             ctx.exit(1)
         except (click.ClickException, click.exceptions.Exit):
             raise

@@ -38,6 +38,8 @@ def command(install: bool, overrides: tuple[str, ...]) -> None:
     with demo.serving() as origin:
         rules = options.load_rules(str(demo.shop_rules()), [f"start={origin}/", *overrides])
         browser = find_browser(rules.browser.executable)
+        if browser is None and rules.browser.executable:
+            raise BrowserError(f"browser.executable: {rules.browser.executable} is not a program. Check the path.")
         if browser is None and install:
             install_browser()
             browser = find_browser()

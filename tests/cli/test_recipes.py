@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -73,7 +74,7 @@ def rule_set(name):
 
 def in_page_order(records):
     """Pages finish in any order, but the rows of one page keep theirs."""
-    return sorted(records, key=lambda record: (record["_rule"], len(record["_url"]), record["_url"]))
+    return sorted(records, key=lambda record: re.sub(r"\d+", lambda digits: digits[0].zfill(5), record["_url"]))
 
 
 async def crawl(name, origin, folder):
