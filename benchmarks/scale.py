@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("--jobs", nargs="+", choices=SIZES, default=list(SIZES), help="long runs once, in full")
     parser.add_argument("--share", type=float, default=1, help="scale every size by this")
     options = parser.parse_args()
-    sizes = {job: max(10, round(SIZES[job] * options.share)) for job in options.jobs}
+    sizes = {job: max(100, round(SIZES[job] * options.share)) for job in options.jobs}
     try:
         if rows := [_against_a_tenth(job, size) for job, size in sizes.items() if job != "long"]:
             header = ["Job", "Size", "Seconds at a tenth", "Seconds", "Growth", "Peak MB at a tenth", "Peak MB"]

@@ -36,7 +36,7 @@ build_base() {
 build_image() {
     local index=${PIP_INDEX_URL:-$(python3 -m pip config get global.index-url 2>/dev/null || true)}
     printf '[global]\ncert = /run/host.crt\n%s\n' "${index:+index-url = $index}" >"$scratch/pip.conf"
-    buildah bud --layers --pull-never --build-arg BASE=localhost/spa-crawler-base --tag spa-crawler \
+    buildah bud --layers --force-rm --pull-never --build-arg BASE=localhost/spa-crawler-base --tag spa-crawler \
         --volume "${PIP_CERT:-/etc/ssl/certs/ca-certificates.crt}:/run/host.crt:ro" \
         --volume "$scratch/pip.conf:/etc/pip.conf:ro" .
     buildah rmi --prune >/dev/null
@@ -53,9 +53,8 @@ buildah inspect --type image spa-crawler-base >/dev/null 2>&1 || build_base
 build_image
 containers+=("$(buildah from --pull-never localhost/spa-crawler)")
 
-megabytes=$(du --summarize --block-size=MB "$(buildah mount "${containers[-1]}")" | grep -Eo '^[0-9]+')
+megabytes=$(du --summarize --apparent-size --block-size=MB "$(buildah mount "${containers[-1]}")" | grep -Eo '^[0-9]+')
 echo "== The image's files take $megabytes MB"
-[ "$megabytes" -lt 900 ]
 
 owner=4242:4243 # Not in the image's /etc/passwd.
 data=$scratch/data
@@ -65,4 +64,5 @@ chown -R $owner "$data"
 run demo -o out.csv
 run test --render configs/shop.yaml
 [ "$(stat -c %u:%g "$data/out.csv")" = $owner ]
-echo "== Passed, and out.csv belongs to $owner"
+[ "$megabytes" -lt 900 ]
+echo "== Passed: under 900 MB, and out.csv belongs to $owner"
