@@ -64,8 +64,8 @@ def test_virtual_rows_and_columns(site, key):
         (box.onscroll = () => all.innerHTML = from(box.scrollTop, 30, 8, 20).map(row =>
             `<div class=row style="position:absolute;top:${row * 30}px">${
             from(box.scrollLeft, 100, 4, 9).map(column =>
-            `<i class=c${column} style="position:absolute;left:${column * 100}px">${row}.${column}</i>`).join('')}</div>`
-        ).join(''))()</script>"""
+            `<i class=c${column} style="position:absolute;left:${column * 100}px">${row}.${column}</i>`).join('')
+        }</div>`).join(''))()</script>"""
     read = site.read(markup, each=".row", steps=SCROLL, fields={"v": ".c0", "last": ".c8"}, **key)
     assert [(record["v"], record["last"]) for record in read.found.records] == [(f"{n}.0", f"{n}.8") for n in range(20)]
     assert not read.found.problems

@@ -15,7 +15,7 @@ from spa_crawler.fetch.browser.steps import Steps, gathers
 from spa_crawler.fetch.browser.waits import wait_for
 from spa_crawler.fetch.protocol import Request
 from spa_crawler.model import Row
-from spa_crawler.rules import Field, Rule, Selector
+from spa_crawler.rules import Rule, Selector
 
 if TYPE_CHECKING:
     from spa_crawler.fetch.browser.tab import Tab
@@ -102,14 +102,14 @@ async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) ->
     await steps.run(rule.steps[start:], watcher)
     if watcher:
         await watcher.look(Cause.DOWN)
-    for field in _lists(rule) if check else ():
-        await refuse_virtual(tab, field.selectors, field.where, as_rows=False)
+    if check:
+        await refuse_virtual(tab, _lists(rule), rule.where, as_rows=False)
 
 
-def _lists(rule: Rule) -> list[Field]:
-    """The `many` fields that read elements from the whole page."""
+def _lists(rule: Rule) -> list[Selector]:
+    """The selectors of the `many` fields that read elements from the whole page."""
     fields = (field for field in rule.fields.values() if field.many and field.selectors)
-    return [field for field in fields if not (rule.each or field.json or field.response)]
+    return [one for field in fields if not (rule.each or field.json or field.response) for one in field.selectors]
 
 
 async def _is_dead_end(tab: "Tab", request: Request, rule: Rule) -> bool:

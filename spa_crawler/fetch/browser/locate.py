@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from spa_crawler.fetch.browser.tab import Tab
 
 _PARTS = [(files(__package__) / f"{name}.js").read_text("utf-8") for name in ("locate", "pointer", "scrolling", "rows")]
+_VIRTUAL_HINT = (files(__package__) / "virtual_hint.js").read_text("utf-8")
 _TOOLS = 'window[Symbol.for("spa-crawler.tools")]'
 _INSTALL = f"""({_TOOLS} ??= [{",".join(_PARTS)}].reduce(
     (tools, part) => Object.assign(tools, part(tools)), {{dom: window[Symbol.for("spa-crawler.dom")]}}))"""
@@ -35,6 +37,12 @@ async def handle(tab: "Tab", name: str, *arguments: object) -> ElementHandle | N
 
 async def exists(tab: "Tab", selector: Selector) -> bool:
     return bool(await call(tab, "exists", selector))
+
+
+async def may_be_virtual(tab: "Tab", selectors: Sequence[Selector]) -> list[Selector]:
+    """A first sifting, in one small call."""
+    hints = await tab.evaluate(f"{json.dumps(selectors, default=_plain)}.map({_VIRTUAL_HINT})") if selectors else ()
+    return list(itertools.compress(selectors, hints))
 
 
 def _invocation(name: str, arguments: tuple[object, ...]) -> str:

@@ -1,11 +1,11 @@
 """The scroll step, and the check that a list which needs one has it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from spa_crawler import limits
 from spa_crawler.errors import Fault, FetchError
-from spa_crawler.fetch.browser.locate import call, new_id
+from spa_crawler.fetch.browser.locate import call, may_be_virtual, new_id
 from spa_crawler.fetch.browser.rows import Tracker
 from spa_crawler.fetch.browser.slots import Cause
 from spa_crawler.rules import Selector, Step
@@ -46,9 +46,9 @@ async def scroll(tab: "Tab", step: Step, watcher: Watcher | None) -> None:
     tab.warn(f"{step.where}: stopped at the limit of {limits.MAX_SCROLL_MOVES:,} screens; the list goes on")
 
 
-async def refuse_virtual(tab: "Tab", selectors: Iterable[Selector], where: str, as_rows: bool) -> None:
+async def refuse_virtual(tab: "Tab", selectors: Sequence[Selector], where: str, as_rows: bool) -> None:
     """Fail the page if it draws only the part of a list that is in sight."""
-    for selector in selectors:
+    for selector in await may_be_virtual(tab, selectors):
         if not await call(tab, "probeForVirtual", selector, as_rows):
             continue
         await tab.settle()

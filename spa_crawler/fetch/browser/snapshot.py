@@ -19,17 +19,10 @@ EXPRESSION = f"{_SNAPSHOT}()"
 WHOLE_EXPRESSION = f"{_SNAPSHOT}({{whole: true}})"
 
 
-def _script(keep_code: bool) -> str:
-    settings = {"maxNodes": limits.MAX_DOM_NODES, "maxDepth": limits.MAX_DOM_DEPTH, "keepCode": keep_code}
-    return f"{_SOURCE}({json.dumps(settings)});"
-
-
-SCRIPT = _script(keep_code=True)
-
-
 def script_for(rules: RuleSet) -> str:
     """The init script. Its snapshots leave out the text of scripts and styles that these rules cannot read."""
-    return _script(keep_code=_may_read_code(rules))
+    settings = {"maxNodes": limits.MAX_DOM_NODES, "maxDepth": limits.MAX_DOM_DEPTH, "keepCode": _may_read_code(rules)}
+    return f"{_SOURCE}({json.dumps(settings)});"
 
 
 async def snapshot(frame: Frame, whole: bool = False) -> bytes:
