@@ -1,6 +1,5 @@
 import asyncio
 import logging
-import os
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -37,9 +36,7 @@ def command(
         raise UsageError("--render replays a recording, and --live asks the site. Give one of them.")
     suites = [Suite(config, root, overrides) for config in dict.fromkeys(configs)]
     for suite in suites:
-        # Stand-ins are there to be shown.
-        unset = {value for name, value in suite.rules.variables.items() if name not in os.environ}
-        messages.hide(suite.rules.secrets - unset)
+        messages.hide(suite.rules.secrets - set(suite.unset.values()))  # Stand-ins are there to be shown.
     passed = []
     for suite in suites:
         if live and suite.cases:
@@ -97,6 +94,8 @@ def _summarise(suite: Suite, results: list[Result], live: bool) -> bool:
         messages.say(
             f"{suite.config}: {count(len(results), 'fixture')}: {tally}.", logging.ERROR if failed else logging.INFO
         )
+    if failed and suite.guessed:
+        messages.say(f"These variables are not set, and the fixtures have no stand-in: {', '.join(suite.guessed)}")
     if not live and any(result.reading and not result.reading.problems for result in failed):
         messages.say("If the new results are right, add --update to store them.")
     if untested := suite.untested(results):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -65,7 +65,9 @@ def stand_ins_for(rules: RuleSet, page: Page, of_variables: Mapping[str, str]) -
         step.fill.text
         for steps in (rules.setup.steps if rules.setup else (), *(rule.steps for rule in rules.rules))
         for step in steps
-        if step.fill and step.target and _PASSWORD_FIELD.search(step.target.text)
+        if step.fill
+        and step.target
+        and (_PASSWORD_FIELD.search(step.target.text) or _is_only_sent(step.fill.text, page))
     ]
     places = written_in(rules)
     mentions = Counter(places.values())
@@ -83,7 +85,7 @@ def stand_ins_for(rules: RuleSet, page: Page, of_variables: Mapping[str, str]) -
     numbers: Counter[str] = Counter()
     for kind, value in (*(("secret", value) for value in others), *_tokens_in(page)):
         is_new = value not in found and (known.text(value) == value or kind == "token")
-        is_public = value in address.origin + address.path or is_vocabulary(value, rules)
+        is_public = value in address.origin + address.path or is_vocabulary(value, rules, int(kind == "secret"))
         if is_new and can_be_hidden(value) and not is_public:
             numbers[kind] += 1
             found[value] = stand_in(kind, numbers[kind])
@@ -122,6 +124,17 @@ def clean_page(page: Page, scrubber: Scrubber) -> Page:
         session=page.session and _clean_session(page.session, page.url, scrubber),
         credentials=(),
     )
+
+
+def _is_only_sent(typed: str, page: Page) -> bool:
+    """Text that was posted and never shown may be a password, whatever its field is called."""
+    scrubber = Scrubber({typed: "hidden"})
+
+    def is_in(bodies: Iterable[bytes]) -> bool:
+        return any(scrubber.data(body) != body for body in bodies)
+
+    shown = (page.body, *(exchange.body for exchange in page.responses))
+    return is_in(exchange.request_body for exchange in page.responses) and not is_in(shown)
 
 
 def _clean_exchange(exchange: Exchange, scrubber: Scrubber) -> Exchange:

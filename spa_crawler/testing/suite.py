@@ -1,5 +1,6 @@
 """The fixtures of one rule set, and the three ways to check them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from pathlib import Path
 from spa_crawler.engine import Probe
 from spa_crawler.errors import FetchError, Refused, RuleSetError
 from spa_crawler.model import Page
-from spa_crawler.rules import RuleSet, load
+from spa_crawler.rules import BrowserSettings, RuleSet, load
 from spa_crawler.testing import compare, files, live, places
 from spa_crawler.testing.compare import PAGE, Difference
 from spa_crawler.testing.files import FixtureError
@@ -37,6 +38,7 @@ class Suite:
         self.config, self._overrides = Path(config), overrides
         self.folder = places.root_for(self.config, root) / self.config.stem
         self.cases = places.cases_in(self.folder)
+        self.guessed: dict[str, None] = {}  # Variables whose values were too short to hide, and are not set.
         self._readers: dict[str, Reader] = {}
 
     @cached_property
@@ -45,6 +47,11 @@ class Suite:
         sample = next(filter(None, map(Fixture.open, self.cases)), None)
         known = sample.origin.variables if sample else Variables()
         return self._load(Variables({}, {**known.fallbacks, **known.stand_ins}))
+
+    @cached_property
+    def unset(self) -> dict[str, str]:
+        """The variables that the environment lacks, each with what `rules` has in its place."""
+        return {name: value for name, value in self.rules.variables.items() if name not in os.environ}
 
     def untested(self, results: Sequence[Result]) -> list[str]:
         """The rules that none of the fixtures is for."""
@@ -72,7 +79,7 @@ class Suite:
         try:
             fixture = Fixture(case)
             reader = self._reader(fixture)
-            rendering = Rendering(fixture, reader.rules, self.rules.browser)
+            rendering = Rendering(fixture, reader.rules, self._browser)
             page: Page | None = None
             try:
                 page = await rendering.page()
@@ -118,12 +125,21 @@ class Suite:
         return load(self.config, self._overrides)
 
     @cached_property
+    def _browser(self) -> BrowserSettings:
+        """One that an unset variable names gives way to the machine's own."""
+        browser = self.rules.browser
+        places = {"executable": browser.executable or "", "endpoint": browser.endpoint or ""}
+        unknown = [key for key, place in places.items() if any(value in place for value in self.unset.values())]
+        return browser.model_copy(update=dict.fromkeys(unknown))
+
+    @cached_property
     def _recorder(self) -> Recorder:
         return Recorder(self.live_rules)
 
     def _reader(self, fixture: Fixture) -> Reader:
         if (key := repr(fixture.origin.variables)) not in self._readers:
             self._readers[key] = Reader(self._load(fixture.origin.variables))
+            self.guessed |= {name: None for name in self.unset if name not in fixture.origin.variables.stand_ins}
         return self._readers[key]
 
     def _load(self, variables: Variables) -> RuleSet:

@@ -15,7 +15,7 @@ from spa_crawler.text import SHORTEST_SECRET
 
 _URL = re.compile(r"(?P<scheme>\w+)://(?:(?P<login>[^/@]*)@)?(?P<host>[^/?#]+)(?P<rest>.*)", re.DOTALL)
 _TOKEN_IN_URL = re.compile(r"(?<==)[^&#]{4,}|(?<=/)(?=[^/?#]*\d)[^/?#]{16,}")
-_NO_SECRET = re.compile(r"(?i:true|false|null|none|undefined)|[a-z]{2}[-_][A-Z]{2}")
+_NO_SECRET = re.compile(r"(?i:true|false|null|none|undefined)|[a-z]{2}[-_][A-Z]{2}|10{3,}")
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def choose(rules: RuleSet) -> tuple[Variables, dict[str, str]]:
 def reloaded(rules: RuleSet, stand_ins: Mapping[str, str]) -> RuleSet:
     if rules.path is None or not stand_ins:
         return rules
-    return load(rules.path, rules.overrides, {**rules.variables, **stand_ins})
+    return load(os.path.relpath(rules.path), rules.overrides, {**rules.variables, **stand_ins})
 
 
 def revealed(text: str, rules: RuleSet, variables: Variables) -> str:

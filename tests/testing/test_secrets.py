@@ -79,6 +79,33 @@ def test_a_user_named_like_a_path_does_not_break_the_rule(project, server, monke
     assert project.expected("admin-1")["records"][0]["name"] == "Oolong"
 
 
+def test_a_value_too_short_to_hide_is_asked_for(project, server, monkeypatch):
+    monkeypatch.setenv("TONGUE", "en")
+    server.html("/en/1", "<h1>Oolong</h1>")
+    project.write(server.url, {"match": "/${TONGUE}/*", "fields": {"name": "h1"}}, fetch="http")
+    project.record(f"{server.url}/en/1")
+    assert project.faults() == []
+    monkeypatch.delenv("TONGUE")
+    assert "no stand-in: TONGUE" in project.test().output
+
+
+def test_one_cookie_of_a_header_is_hidden(project, server):
+    server.html("/", "<h1>Hello zqvisitor</h1>")
+    project.write(server.url, {"fields": {"name": "h1"}}, fetch="http", headers={"Cookie": "a=1; who=zqvisitor"})
+    project.record(server.url)
+    assert_absent(project, "zqvisitor")
+
+
+def test_a_password_is_hidden_though_its_form_is_gone(project, server):
+    server.html("/", "<form method=post action=/done><input name=a type=password><input name=pin><button></form>")
+    server.html("/done", "<h1>Welcome</h1>")
+    steps = [{"fill": {"css": "[name=a]", "text": "zq81 typed"}}, {"fill": {"css": "input + input", "text": "739"}}]
+    project.write(server.url, {"steps": [*steps, {"click": "button"}], "fields": {"name": "h1"}})
+    project.record(server.url)
+    assert b'"a=hidden_typed_page_1&pin=hidden"' in project.everything()
+    assert project.faults(render=True) == []
+
+
 SIGN_IN = """<input id=word><button onclick="fetch('/session', {method: 'POST', body: word.value})
     .then((reply) => reply.text()).then((token) => { localStorage.jwt = token; location = '/account' })">Go</button>"""
 ACCOUNT = """<nav></nav><h1></h1><input id=again type=password><button>Confirm</button><p></p><script>
