@@ -129,7 +129,12 @@ class SignedIn:
                 return result
             doubt = result
         if (self._false_alarms or not doubt.likely) and await self._lives():
-            return self._false_alarm(doubt)
+            # One browser context may have lost the session alone, so a page gets a second chance.
+            result = await self._attempt(request) if doubt.likely and request.mode != "http" else doubt
+            if not isinstance(result, _Doubt):
+                return result
+            if not doubt.likely or await self._lives():
+                return self._false_alarm(result)
         await self._renew()
         result = await self._attempt(request)
         if not isinstance(result, _Doubt):
@@ -142,9 +147,9 @@ class SignedIn:
             return self._never_signed_in(request, result)
         if await self._lives():
             return self._false_alarm(result)
-        if not self._can_log_in:
-            raise self._expired(request, result)
         await self._renew()
+        if not self._can_log_in and not await self._lives():
+            raise self._expired(request, result)
         return Refused("signs the user out", request.url)
 
     def _false_alarm(self, doubt: _Doubt) -> Page | Exception:

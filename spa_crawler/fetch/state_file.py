@@ -33,7 +33,7 @@ def read_state(path: Path) -> State:
             "cookies": list(map(_cookie, saved["cookies"])),
             "origins": list(map(_origin, saved.get("origins", ()))),
         }
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         shape = '{"cookies": [{"name", "value", "domain"}], "origins": [...]}'
         raise UsageError(f"{path}: not a Playwright storage state, which is {shape}. {_ADVICE}") from None
 
@@ -52,11 +52,13 @@ def write_state(path: Path, state: State) -> None:
 
 
 def _cookie(cookie: Mapping[str, Any]) -> dict[str, Any]:
+    if not cookie["domain"]:
+        raise ValueError
     return {
         **cookie,
         **_texts(cookie, "name", "value", "domain"),
         "path": cookie.get("path") or "/",
-        "expires": float(cookie.get("expires", -1)),
+        "expires": int(float(cookie.get("expires") or -1)),
         "httpOnly": bool(cookie.get("httpOnly")),
         "secure": bool(cookie.get("secure")),
         "sameSite": _SAME_SITE.get(str(cookie.get("sameSite", "")).lower(), "Lax"),

@@ -148,3 +148,35 @@ def test_virtual_list_without_a_scroll_step_fails(site, rule, draw):
 def test_blank_room_alone_is_no_virtual_list(site, around):
     rows = "".join(f"<div class=row style='height:40px'>{text}</div>" for text in numbered(30))
     assert site.read(around % rows, each=".row").values == numbered(30)
+
+
+def test_a_repeated_page_does_not_hide_later_ones(site):
+    markup = """<p id=label></p><ul id=list></ul><button id=next>Next</button><script>let at = 0;
+        (next.onclick = () => { list.innerHTML = `<li>${'abbc'[at++]}`; label.textContent = at;
+        next.hidden = at > 3 })()</script>"""
+    read = site.read(markup, each="li", steps=NEXT)
+    assert read.values == [*"abc"] and "counted once" in read.page.warnings[0]
+
+
+def test_a_next_button_with_a_cool_down(site):
+    markup = """<ul id=list></ul><button id=next>Next</button><script>let at = 0; (next.onclick = () => {
+        list.innerHTML = `<li>${at++}`; next.disabled = true;
+        setTimeout(() => next.disabled = at > 2, 4000) })()</script>"""
+    assert site.read(markup, each="li", steps=NEXT).values == [*"012"]
+
+
+def test_rows_whose_heights_are_measured_as_they_come(site):
+    markup = """<div id=box style="height:400px;overflow:auto"><div id=all style="position:relative"></div></div>
+        <script>const heights = Array(60).fill(40); (box.onscroll = () => { let y = 0, rows = '';
+            heights.forEach((height, n) => {
+                if (y + height > box.scrollTop - 50 && y < box.scrollTop + 450) { heights[n] = 20 + n * 37 % 90;
+                    rows += `<div class=row style="position:absolute;top:${y}px">row ${n % 4}</div>` }
+                y += heights[n] });
+            all.style.height = `${y}px`; all.innerHTML = rows })()</script>"""
+    assert site.read(markup, each=".row", steps=SCROLL).values == [f"row {n % 4}" for n in range(60)]
+
+
+def test_click_all_on_tabs_gathers_each_tab(site):
+    markup = """<b onclick="list.innerHTML = '<li>a<li>b'">1</b><b onclick="list.innerHTML = '<li>c<li>d'">2</b>
+        <ul id=list><li>a<li>b</ul>"""
+    assert site.read(markup, each="li", steps=[{"click": {"css": "b", "all": True}}]).values == [*"abcd"]

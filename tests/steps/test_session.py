@@ -205,3 +205,38 @@ def test_bad_state_file(tmp_path, content):
         (tmp_path / "me.json").write_text(content)
     with pytest.raises(UsageError, match=r"me\.json: .*spa-crawler login"):
         read_state(tmp_path / "me.json")
+
+
+@pytest.mark.parametrize("fetch", ["browser", "app"])
+async def test_an_app_with_a_stored_token_that_expires_and_a_route_that_drops_it(server, fetch):
+    club = Club(server, lasts=7)
+
+    def data(request):
+        club.left -= request.headers["Authorization"] == str(club.token)
+        signed_in = club.left >= 0 and request.headers["Authorization"] == str(club.token)
+        return web.json_response(f"item {request.query['n']}", status=200 if signed_in else 401)
+
+    app = """<body><script>(onpopstate = async () => {
+        const n = location.pathname.split('/')[2];
+        if (n == 'out') localStorage.clear();
+        const reply = await fetch(`/data?n=${n}`, {headers: {Authorization: localStorage.token}});
+        if (!reply.ok) history.replaceState(0, '', '/login');
+        document.body.innerHTML = reply.ok ? `<p id=me></p><h1>${await reply.json()}</h1>` : '<h1>Sign in</h1>'
+    })()</script>"""
+    paths = [f"/p/{n}" for n in (0, 1, 2, 3, "out", 4, 5, 6, 7)]
+    for path in paths:
+        server.html(path, app)
+    server.handle("/data", data)
+    server.handle("/token", lambda request: web.Response(text=club.grant()["cookies"][0]["value"]))
+    enter = "fetch('/token').then(r => r.text()).then(token => { localStorage.token = token; this.id = 'me' })"
+    server.html("/login", f'<button onclick="{enter}">Go</button>')
+    login = {"url": f"{server.url}/login", "steps": [{"click": "button"}]}
+    assert await values(club.rules(login, fetch=fetch, start=[server.url + path for path in paths])) == club.names
+    assert club.token <= 6
+
+
+async def test_a_saved_session_outlives_a_link_that_only_drops_its_cookie(server, tmp_path):
+    club = Club(server, extra=["/p/logout"])
+    server.html("/p/logout", FORM, headers={"Set-Cookie": "t=; Path=/; Max-Age=0"})
+    write_state(tmp_path / "me.json", club.grant())
+    assert await values(club.rules({"state": str(tmp_path / "me.json")})) == club.names

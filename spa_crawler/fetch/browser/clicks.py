@@ -64,7 +64,7 @@ class Targets:
             await call(tab, "pressRow", self.tracker.id, target.element)
             await tab.settle()
         self.urls |= dict.fromkeys(urls)
-        before = {one.slot for one in slots.live.values()}
+        others = {(one.slot, one.content[:1]) for one in slots.live.values() if one.slot != target.slot}
         await self._track(Cause.IN_ROW)
-        if before - {target.slot} - {one.slot for one in slots.live.values()} or not slots.live:
+        if not slots.live or others - {(one.slot, one.content[:1]) for one in slots.live.values()}:
             raise ListDestroyed

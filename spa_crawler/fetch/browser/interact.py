@@ -20,6 +20,8 @@ from spa_crawler.rules import Rule, Selector
 if TYPE_CHECKING:
     from spa_crawler.fetch.browser.tab import Tab
 
+_MOST_FRUITLESS_LOADS = 10
+
 
 @dataclass(frozen=True, slots=True)
 class Found:
@@ -37,26 +39,25 @@ async def interact(tab: "Tab", request: Request) -> Found:
     if rule is None or ((rule.wait or rule.steps or rule.open) and await _is_dead_end(tab, request, rule)):
         return Found()
     rows = OpenedRows(tab, rule, request.reader) if rule.open and row_selectors(rule) else Rows(tab, rule)
+    is_own_page = rule.match is None or rule.match.matches(tab.screen.url)  # Else a redirect has led elsewhere.
     watched = bool(rule.open) or any(map(gathers, rule.steps))
     try:
         try:
             await _play(tab, rule, rows if watched else None, check=True)
         except LimitReached as limit:
             tab.warn(f"{rule.where}: {limit}")
-        found = Found(rows.gathered(), tuple(rows.links)) if watched else Found()
+        return Found(rows.gathered(), tuple(rows.links)) if watched else Found()
     except FetchError:
-        if await _is_dead_end(tab, request, rule) or await _is_for_no_steps(tab, rule):
+        if not is_own_page or await _is_dead_end(tab, request, rule) or await _is_for_no_steps(tab, rule):
             return Found()
         raise
-    # Rows that one rule's `each` picked are of no use to another.
-    return Found(None, found.links) if found.rows and rule.when and not await exists(tab, rule.when) else found
 
 
 async def follow_clicks(tab: "Tab", request: Request) -> tuple[str, ...]:
     """Where the rule's `follow: {click}` targets lead. This spoils the page, so it comes after the snapshot."""
     rule = request.rule
     selectors = [follow.click for follow in (rule.follow if rule else None) or () if follow.click]
-    if not (rule and selectors) or await _is_dead_end(tab, request, rule):
+    if not (rule and selectors) or await _is_dead_end(tab, request, rule) or await _is_for_no_steps(tab, rule):
         return ()
     urls: dict[str, None] = {}
     intact = not any(map(gathers, rule.steps))  # Else some targets may have left the DOM by now.
@@ -67,24 +68,31 @@ async def follow_clicks(tab: "Tab", request: Request) -> tuple[str, ...]:
             intact = await _click_each(tab, request, rule, targets, intact)
         except LimitReached as limit:
             tab.warn(f"{rule.where}: {limit}")
+            intact = False
+        if targets.clicks and not targets.urls:
+            tab.warn(f'{rule.where}: no click on "{selector}" led to another address')
         urls |= targets.urls
     return tuple(urls)
 
 
 async def _click_each(tab: "Tab", request: Request, rule: Rule, targets: Targets, intact: bool) -> bool:
-    """Returns whether the page is still as its steps left it. Every round clicks at least one more target."""
+    """Returns whether the page is still as its steps left it."""
     if intact:
         with suppress(ListDestroyed):
             await refuse_virtual(tab, [targets.tracker.selector], rule.where, as_rows=True)
             await targets.look(Cause.STEP)
             return True
-    while True:
+    fruitless = 0
+    while fruitless < _MOST_FRUITLESS_LOADS:
+        known = len(targets.urls)
         tab.frame = tab.page.main_frame
         await tab.load(request.url)
         targets.start_over()
         with suppress(ListDestroyed):
             await _play(tab, rule, targets, check=False)
             return not any(map(gathers, rule.steps))
+        fruitless = 0 if len(targets.urls) > known else fruitless + 1
+    raise LimitReached(f"stopped clicking: {fruitless} clicks in a row destroyed the list and led nowhere new")
 
 
 async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) -> None:
@@ -116,9 +124,10 @@ async def _is_dead_end(tab: "Tab", request: Request, rule: Rule) -> bool:
     """A "not found", refusal or sign-in page: the rule's steps were not written for it."""
     frame, tab.frame = tab.frame, tab.page.main_frame
     try:
-        if request.signed_in and not await exists(tab, request.signed_in):
+        if any([await exists(tab, mark) for mark in (rule.not_found, rule.blocked) if mark]):
             return True
-        return any([await exists(tab, mark) for mark in (rule.not_found, rule.blocked) if mark])
+        check = request.signed_in
+        return bool(check and not await exists(tab, check) and not await tab.settle(lambda: exists(tab, check)))
     finally:
         tab.frame = frame
 
@@ -129,4 +138,4 @@ async def _is_for_no_steps(tab: "Tab", rule: Rule) -> bool:
         return True
     if isinstance(rule.empty, Selector) and await exists(tab, rule.empty):
         return not any([await exists(tab, selector) for selector in row_selectors(rule)])
-    return bool(rule.match and not rule.steps and not rule.match.matches(tab.page.url))
+    return False

@@ -225,7 +225,7 @@ class OpenedRows(Rows):
 def row_selectors(rule: Rule) -> tuple[Selector, ...]:
     """The selectors of `each`, if its rows are elements rather than JSON."""
     each = rule.each
-    return each.selectors if each and not (each.json or each.response) else ()
+    return each.selectors if each and not (each.json or each.response or each.regex) else ()
 
 
 def _link_selectors(rule: Rule) -> list[Selector]:

@@ -61,7 +61,9 @@ async def save_session(rules: RuleSet) -> Path:
                 await _wait_for_user(tab, login.check)
                 state = await _state_of(tab.page.context, {})
         except (FetchError, Refused) as error:
-            raise CrawlerError(redact(f"Nothing was saved: {error}", rules.secrets)) from None
+            closed = isinstance(error, FetchError) and error.fault is Fault.CRASH
+            cause = f'the window closed before "{login.check}" showed' if closed else error
+            raise CrawlerError(redact(f"Nothing was saved: {cause}", rules.secrets)) from None
     write_state(login.state, state)
     return login.state
 
@@ -110,14 +112,13 @@ class _Visit:
 
 
 async def _wait_for_user(tab: Tab, check: Selector) -> None:
-    while not tab.page.is_closed():
+    while True:  # Closing the window ends the tab's attempt.
         tab.restart_deadline()
         with suppress(PlaywrightError):  # It is on its way to another page.
             if await exists(tab, check):
                 await tab.settle()
                 return
         await asyncio.sleep(_POLL_SECONDS)
-    raise FetchError("the window was closed", f'"{check}" had not shown yet', Fault.LASTING)
 
 
 async def _session_storage(context: BrowserContext) -> SessionStorage:

@@ -13,12 +13,13 @@ from spa_crawler.fetch.browser.scrolling import Watcher, scroll
 from spa_crawler.fetch.browser.slots import Cause
 from spa_crawler.fetch.browser.snapshot import snapshot
 from spa_crawler.fetch.browser.waits import first_line, run_script, wait_for
-from spa_crawler.rules import Step
+from spa_crawler.rules import Selector, Step
 
 if TYPE_CHECKING:
     from spa_crawler.fetch.browser.tab import Tab
 
 _CLICKED = ("aimed", "clicked")
+_MOST_FRUITLESS = 3  # Clicks in a row that change the page but bring no rows.
 
 
 def gathers(step: Step) -> bool:
@@ -46,13 +47,9 @@ class Steps:
         if target is None:
             return True
 
-        async def is_ready() -> bool:
-            return await self._frames.focus(target) and await call(self._tab, "state", target) == "ready"
-
+        there = await self._frames.focus(target)
         # A next button may rightly be hidden or disabled from the start.
-        if await is_ready() or (gathers(step) and await self._frames.focus(target)):
-            return True
-        if await self._tab.settle(until=is_ready):
+        if (there and gathers(step)) or await self._becomes_ready(target, patient=not (there or step.optional)):
             return True
         if step.optional:
             return False
@@ -61,6 +58,19 @@ class Steps:
         if await call(self._tab, "state", target) == "disabled":
             raise _failure(step, "is disabled")
         return True
+
+    async def _is_ready(self, target: Selector) -> bool:
+        return await self._frames.focus(target) and await call(self._tab, "state", target) == "ready"
+
+    async def _becomes_ready(self, target: Selector, patient: bool) -> bool:
+        """Long timers are run for it. Polls and sockets take real time, so they are awaited only if `patient`."""
+
+        async def is_decided() -> bool:
+            return await self._is_ready(target) or not (patient or self._tab.readiness.report["leads"])
+
+        if not await is_decided():
+            await self._tab.settle(until=is_decided)
+        return await self._is_ready(target)
 
     async def _run(self, step: Step, watcher: Watcher | None) -> None:
         if step.action == "scroll":
@@ -142,18 +152,22 @@ class Steps:
         await self._after({}, Cause.STEP, watcher)
         if not (tracker and tracker.slots.count):
             await is_new_view()
+        fruitless = 0
         for _ in range(most):
             tab.restart_deadline()
-            await self._frames.focus(step.target)
+            if not await self._becomes_ready(step.target, patient=False):
+                return
             click = await self._click(step, watcher)
-            if click["state"] not in _CLICKED:
-                return
             if await self._after(click, Cause.REPEAT, watcher):
+                if fruitless:
+                    tab.warn(f"{step.where}: a click showed the same rows again, and they were counted once")
+                fruitless = 0
                 continue
-            # Where rows are shown, only they count as a change: a clock or a ripple must not keep the loop going.
-            if (tracker and tracker.slots.live and not click["inRow"]) or not await is_new_view():
+            # A clock beside the rows must not keep the loop going.
+            fruitless += bool(tracker and tracker.slots.live and not click.get("inRow"))
+            if fruitless >= _MOST_FRUITLESS or not await is_new_view():
                 return
-        if await self._frames.focus(step.target) and await call(tab, "state", step.target) == "ready":
+        if not fruitless and await self._is_ready(step.target):
             tab.warn(f'{step.where}: stopped at "repeat: {most}" with "{step.target}" still there; there may be more')
 
 
