@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from spa_crawler.authoring.columns import Column
-from spa_crawler.authoring.hooks import selector_for
+from spa_crawler.authoring.hooks import keyed, selector_for
 from spa_crawler.authoring.naming import name_of, type_of
 from spa_crawler.extract import Document, Unreadable
 from spa_crawler.extract.numbers import read_number
@@ -40,10 +40,8 @@ def propose_fields(
             continue
         scope = next(scope for scope, cells in zip(scopes, column.cells, strict=True) if cells)
         name = (names or {}).get(place) or name_of(column, scope, {*fields, *(names or {}).values()})
-        keys: dict[str, Any] = {} if selector == "." else {"css": selector}
+        keys: dict[str, Any] = {} if selector == "." and column.attribute else keyed(selector)
         keys |= type_of(column, name, document)
-        if selector == "." and not column.attribute:
-            keys = {"xpath": ".", **keys}
         is_sure = len(scopes) >= _ENOUGH_TO_REQUIRE or place in (names or {}) or not fields
         if column.many:
             keys["many"] = True

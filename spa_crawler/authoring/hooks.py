@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 
 from spa_crawler.extract.queries import compiled
+from spa_crawler.extract.texts import text_of
 from spa_crawler.extract.trees import Element
 from spa_crawler.rules import Selector
 
@@ -45,6 +46,11 @@ def hooks(element: Element) -> list[str]:
 def signature(element: Element) -> str:
     """The same for siblings of one kind."""
     return f"{element.tag!s}{next(iter(hooks(element)), '')}"
+
+
+def keyed(selector: str) -> dict[str, str]:
+    """The selector in a field's or step's long form."""
+    return {"xpath" if selector.startswith(("/", "./")) or selector == "." else "css": selector}
 
 
 def select(selector: str, within: Element) -> list[Element]:
@@ -93,10 +99,17 @@ def _candidates(element: Element, scope: Element) -> Iterator[str]:
         for inner in (*own[:2], tag):
             yield f"{anchor} {inner}"
             yield " > ".join([anchor, *(str(step.tag) for step in lineage[distance - 1 : 0 : -1]), inner])
+    # Rows often share their tag and class with a heading row or an empty one.
+    is_page = scope.getparent() is None
+    for kind in dict.fromkeys(f":has({signature(child)})" for child in element[:3] if is_page):
+        yield from (f"{outer}{kind}" for outer in (*own[:2], tag, *(f"{anchor} {tag}" for _, anchor in anchors[:3])))
+    label = element.getprevious()
+    if label is not None and label.tag in ("dt", "th") and '"' not in (text := text_of(label)):
+        yield f'//{label.tag!s}[normalize-space()="{text}"]/following-sibling::{tag}[1]'
     yield _positional(element)
     for distance, anchor in anchors:
         yield " > ".join([anchor, *map(_positional, lineage[distance - 1 :: -1])])
-    top = "html" if scope.getparent() is None else ":scope"
+    top = "html" if is_page else ":scope"
     yield " > ".join([top, *map(signature, reversed(lineage))])
     yield " > ".join([top, *map(_positional, lineage[:0:-1]), signature(element)])
     yield " > ".join([top, *map(_positional, reversed(lineage))])

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from spa_crawler import urls
-from spa_crawler.authoring.hooks import select, selector_for
+from spa_crawler.authoring.hooks import keyed, select, selector_for
 from spa_crawler.extract import Document
 from spa_crawler.extract.texts import text_of
 from spa_crawler.extract.trees import Element
@@ -40,7 +40,7 @@ def find_paging(document: Document, rows: Sequence[Element]) -> Paging:
         if target:
             return Paging(selector, [target])
         if control.get("disabled") is None and control.get("aria-disabled") != "true":
-            return Paging(step={"click": {_kind(selector): selector, "repeat": _MOST_CLICKS}, "optional": True})
+            return Paging(step={"click": {**keyed(selector), "repeat": _MOST_CLICKS}, "optional": True})
     numbered = [(link, url) for link in controls if text_of(link).isdecimal() and (url := _target(link, document))]
     if not numbered:
         return Paging()
@@ -92,7 +92,3 @@ def _selector(control: Element, root: Element) -> str:
         return selector
     text = text_of(control)
     return f'//{control.tag!s}[normalize-space()="{text}"]' if text and '"' not in text else selector
-
-
-def _kind(selector: str) -> str:
-    return "xpath" if selector.startswith("/") else "css"
