@@ -44,7 +44,7 @@ def _nothing_in(field: Field, selector: Selector | None, item: object, start: Pl
         first = field.json.partition(".")[0]
         near = None if first in keys else most_similar(first, keys)
         hint = f'. Closest: "{field.json.replace(first, near, 1)}"' if near else ""
-        return f'"{field.json}" found nothing in the JSON{" that the regex matches" if field.regex else ""}{hint}'
+        return f'"{field.json}" found no value in the JSON{" that the regex matches" if field.regex else ""}{hint}'
     text = text_of(item) if isinstance(item, Element) else "" if item is WHOLE or item is None else str(item).strip()
     if field.regex and text:
         return f'the regex "{field.regex.text}" does not match {quoted(text)}'

@@ -1,7 +1,6 @@
 """Applying a rule set to a page."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from functools import lru_cache
 
 from spa_crawler.extract import links
 from spa_crawler.extract.callbacks import run_callback
@@ -13,12 +12,11 @@ from spa_crawler.extract.records import Harvest, check_count, harvest
 from spa_crawler.extract.rows import key_of
 from spa_crawler.extract.sightings import sighted
 from spa_crawler.extract.trees import parse_xml
-from spa_crawler.model import Extraction, Link, Page, Problem, Row
+from spa_crawler.model import Extraction, Link, Page, Problem, Row, found_link
 from spa_crawler.rules import Follow, Rule, RuleSet, Selector, import_object
 
 _PROMPT_REFRESH = 2  # Seconds. A page that stays up longer is there to be read.
 _NO_CONTENT = (204, 205)
-_found_link = lru_cache(maxsize=8192)(Link)  # Menus repeat on every page.
 
 
 class Extractor:
@@ -72,7 +70,7 @@ class Extractor:
             if rule.when is None or _shows(document, rule.when):
                 return self._apply(rule, document, link, onward)
         found = () if link.listed else (*links.references_in(document.root), *page.links, *onward)
-        return Extraction(links=tuple(map(_found_link, dict.fromkeys(links.absolute(found, document)))))
+        return Extraction(links=tuple(map(found_link, dict.fromkeys(links.absolute(found, document)))))
 
     def _apply(self, rule: Rule, document: Document, link: Link, onward: list[str]) -> Extraction:
         page = document.page
@@ -94,7 +92,7 @@ class Extractor:
         follows_all = not link.listed if rule.follow is None else any(follow.all for follow in rule.follow)
         if follows_all:
             found = [reference for root in (*result.gone, content.root) for reference in links.references_in(root)]
-            others = list(map(_found_link, links.absolute((*found, *page.links, *onward), content)))
+            others = list(map(found_link, links.absolute((*found, *page.links, *onward), content)))
         else:
             others = [Link(url, named=True) for url in links.absolute(page.links if rule.follow else (), content)]
         for record in (*result.complete, *result.incomplete):

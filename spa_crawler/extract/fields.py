@@ -1,5 +1,6 @@
 """Reading the fields of one record."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
@@ -175,7 +176,7 @@ class FieldReader:
                 return item or None
         elif isinstance(item, Text):
             item = item.strip() if kind in ("url", "file", "html", "markdown") else collapse(item)
-        if (isinstance(item, str) and not item.strip()) or item != item:  # NaN is JavaScript's blank.
+        if (isinstance(item, str) and not item.strip()) or (isinstance(item, float) and not math.isfinite(item)):
             return None
         value = typed(item, field, document)
         if kind == "file":

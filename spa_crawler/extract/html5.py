@@ -15,7 +15,7 @@ from spa_crawler.limits import MAX_DOM_DEPTH, MAX_DOM_NODES
 from spa_crawler.rules.css_tests import safe_name
 
 _VOID = "area|base|basefont|bgsound|br|col|embed|frame|hr|img|input|keygen|link|meta|param|source|track|wbr"
-_RAW = "style|noscript|iframe|xmp|noembed|noframes|plaintext"
+_RAW = "style|noscript|iframe|xmp|noembed|noframes|(?P<rest>plaintext)"
 # Inside "<!--", a script may hold a whole "<script></script>" of its own.
 _NESTED_SCRIPT = r"(?i:<script[\s/>](?:(?!-->|</script[\s/>]).)*+(?:</script[\s/>])?)"
 _SCRIPT_TEXT = rf"(?:[^<]++|<!(?=--)(?:(?!-->|</script>)(?:{_NESTED_SCRIPT}|.))*+|<(?!/script>))*+"
@@ -23,7 +23,7 @@ _NOT_XML = (
     r"!--.*?-->|\?[^>]*>"
     rf"|(?P<void>(?:{_VOID})(?: [^>]*)?)>(?:</(?:{_VOID})>)?"
     rf"|(?P<script>script(?: [^>]*)?)>(?P<code>{_SCRIPT_TEXT})"
-    rf"|(?P<raw>(?P<name>{_RAW})(?: [^>]*)?)>(?P<text>.*?)(?=</(?P=name)>)"
+    rf"|(?P<raw>(?P<name>{_RAW})(?: [^>]*)?)>(?P<text>(?(rest).*|.*?))(?=</(?P=name)>)"
 )
 _PLAIN_TAG = r'/?[a-z][a-z0-9-]*+(?: (?!xmlns)[a-z_][a-z0-9_.-]*+="[^"]*+")*+>'
 # The look-ahead rules out most tags by their first letters.

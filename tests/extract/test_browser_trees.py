@@ -14,6 +14,7 @@ PAGES = {
     "<h1><p>7</h1><ul><form><li>8</ul><p><div></div></p>",
     "raw text": "<noscript id=n><img src=x>&amp;</noscript><xmp><b></xmp><iframe><p></iframe><title>a<b></title>",
     "scripts": '<script type=x><!--<script></script>--><br></script><style id=s>a>b{content:"&"}</style><p>after',
+    "plaintext": "<p><plaintext>a</plaintext><b>",
     "template": "<template><a href=x>t</a></template><table><template><tr><td>u</template></table>",
     "characters": '<p title="a\nb\tc&#13;<>&quot;">&nbsp;&copy &notit; \x01\x0c&#13;😀<!-- c -->d</p><pre>\n\nx</pre>',
     "names": '<o:p @click=a :b=c 1x=d é=e xml:lang=de "=f>g</o:p><br a:b><My-Tag xmlns=urn:x onX=1>h',

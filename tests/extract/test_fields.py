@@ -109,6 +109,7 @@ def test_carried_values_take_their_type():
 def test_odd_json_values_can_be_written():
     page = page_of(r'{"a": [NaN, 1e999, 123456789012345678901234567890, "\ud83d"]}', "application/json")
     assert orjson.dumps(value(page, {"json": "a"})).decode() == '[null,null,"123456789012345678901234567890","\ufffd"]'
+    assert "found no value" in failure(page, {"json": "a[1]", "type": "integer"})
     assert "nested more than" in failure(page_of("[" * 200 + "]" * 200, "application/json"), {"json": "@"})
 
 
