@@ -7,20 +7,27 @@ from spa_crawler.store.crawls import Crawl
 from spa_crawler.store.values import DEAD_LINK, REDIRECTED
 
 # Twins are told apart on reading, so that taking back one page's records brings another's to light.
-FIRST_TWIN = (
+_IS_FIRST_TWIN = (
     "NOT EXISTS (SELECT 1 FROM records other WHERE other.crawl = r.crawl AND other.twin = r.twin "
     "AND (other.provisional, other.id) < (r.provisional, r.id))"
 )
 _BATCH = 500
 
 
+def given_out(crawl: Crawl) -> str:
+    """The FROM and WHERE of all a crawl's first twins, as `r`. One scan of the index finds those that have others."""
+    order = "provisional * 1000000000000000 + id"
+    return (
+        f"FROM records r LEFT JOIN (SELECT twin AS shared, min({order}) AS first FROM records WHERE crawl = {crawl.id} "
+        f"GROUP BY twin HAVING count(*) > 1) twins ON shared = twin WHERE crawl = {crawl.id} "
+        f"AND (first IS NULL OR first = {order})"
+    )
+
+
 def records(crawl: Crawl, rule: str | None = None) -> Iterator[Stored]:
     """In the order in which their pages were found."""
-    rows = crawl.database.stream(
-        f"SELECT name, rule, json FROM records r WHERE crawl = ? AND rule = coalesce(?, rule) AND {FIRST_TWIN} "
-        "ORDER BY url, id",
-        *(crawl.id, rule),
-    )
+    query = f"SELECT name, rule, json {given_out(crawl)} AND rule = coalesce(?, rule) ORDER BY url, id"
+    rows = crawl.database.stream(query, rule)
     for name, its_rule, json in rows:
         yield Stored(name, its_rule, crawl.seal.open(json))
 
@@ -29,7 +36,7 @@ def records_after(crawl: Crawl, cursor: int, *, provisional: bool) -> tuple[list
     """The next few in the order in which they were stored, and the cursor to go on from."""
     # `crawl + 0` keeps the planner on the primary key, where the cursor is.
     rows = crawl.database.execute(
-        f"SELECT id, CASE WHEN provisional = ? AND {FIRST_TWIN} THEN json END FROM records r "
+        f"SELECT id, CASE WHEN provisional = ? AND {_IS_FIRST_TWIN} THEN json END FROM records r "
         "WHERE id > ? AND crawl + 0 = ? ORDER BY id LIMIT ?",
         *(int(provisional), cursor, crawl.id, _BATCH),
     )
@@ -53,20 +60,18 @@ def changes(crawl: Crawl, earlier: Crawl | None, complete: bool, rule: str | Non
     )
     # A keyed row may just have moved to a page that failed, so only an unkeyed one is missed by its own page.
     gone = "1 = 1" if complete else f"r.name <> r.twin AND {page_was_read}"
+    sides = [f"SELECT name, id, digest, crawl, rule {given_out(side)}" for side in (crawl, earlier) if side]
     rows = crawl.database.stream(
         f"""
-        WITH sides AS (
-            SELECT name, id, digest, crawl FROM records r
-            WHERE rule = coalesce(?, rule) AND crawl IN (?, ?) AND {FIRST_TWIN}
-        ), pairs AS (
+        WITH sides AS ({" UNION ALL ".join(sides)}), pairs AS (
             SELECT max(CASE WHEN crawl = ? THEN id END) AS new, max(CASE WHEN crawl <> ? THEN id END) AS old
-            FROM sides GROUP BY name HAVING count(*) = 1 OR min(digest) <> max(digest)
+            FROM sides WHERE rule = coalesce(?, rule) GROUP BY name HAVING count(*) = 1 OR min(digest) <> max(digest)
         )
         SELECT CASE WHEN old IS NULL THEN 'added' WHEN new IS NULL THEN 'removed' ELSE 'changed' END, name, rule, json
         FROM pairs JOIN records r ON r.id = coalesce(new, old)
         WHERE new IS NOT NULL OR {gone} ORDER BY crawl DESC, url, id
         """,
-        *(rule, crawl.id, (earlier or crawl).id, crawl.id, crawl.id),
+        *(crawl.id, crawl.id, rule),
         *(() if complete else (crawl.id, DEAD_LINK, REDIRECTED)),
     )
     for change, name, its_rule, json in rows:
