@@ -2,7 +2,10 @@
 
 import asyncio
 import logging
-from contextlib import suppress
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Self
 
 import psutil
@@ -77,7 +80,7 @@ class Launcher:
                 raise
         browser = await start(sandbox=False)
         self._sandbox = False
-        log.warning(_NO_SANDBOX)
+        _report_no_sandbox()
         return browser
 
 
@@ -93,7 +96,20 @@ class Chromium:
 
     @classmethod
     async def start(cls, launcher: Launcher) -> Self:
-        driver = await async_playwright().start()
+        """Tries twice, since a process may be killed while it starts."""
+        try:
+            return await cls._start(launcher)
+        except (BrowserError, Error):
+            return await cls._start(launcher)
+
+    @classmethod
+    async def _start(cls, launcher: Launcher) -> Self:
+        try:
+            with _lean_driver():
+                driver = await async_playwright().start()
+        except Exception as error:  # Playwright raises the bare class.
+            advice = "Run `python -m playwright --version` to see why"
+            raise BrowserError(f"Playwright's driver did not start: {error}. {advice}.") from None
         try:
             browser = await launcher.open(driver)
             return cls(driver, browser, await browser.new_browser_cdp_session(), local=not launcher.endpoint)
@@ -128,6 +144,23 @@ class Chromium:
 
     async def close(self) -> None:
         await _stop(self._driver)
+
+
+@contextmanager
+def _lean_driver() -> Iterator[None]:
+    """Node's young heap would grow by tens of megabytes for no gain. Playwright passes it only our environment."""
+    is_ours = "NODE_OPTIONS" not in os.environ
+    os.environ.setdefault("NODE_OPTIONS", "--max-semi-space-size=2")
+    try:
+        yield
+    finally:
+        if is_ours:
+            del os.environ["NODE_OPTIONS"]
+
+
+@cache
+def _report_no_sandbox() -> None:
+    log.warning(_NO_SANDBOX)
 
 
 async def _stop(driver: Playwright) -> None:

@@ -35,7 +35,10 @@ class BrowserFetcher:
         async with self._pool.lease(prefer=lambda tab: can_route(tab, request)) as tab:
             try:
                 async with tab.attempt(request, habits):
-                    return await Visit(tab, request, self._routers, self._replay.now if self._replay else None).run()
+                    page = await Visit(tab, request, self._routers, self._replay.now if self._replay else None).run()
+                    if self._network.shares_cookies:
+                        self._network.jar.adopt(await tab.page.context.cookies())
+                    return page
             except Undrawn as undrawn:
                 reply = undrawn.reply
                 hops = [*tab.passage.replies[:-1], reply] if request.inspect else []
@@ -46,14 +49,16 @@ class BrowserFetcher:
         self._pool.adopt(state)
 
     @asynccontextmanager
-    async def blank_tab(self, timeout: float, headed: bool = False) -> AsyncIterator[Tab]:
-        """A tab with no state and no scope, for signing in."""
+    async def blank_tab(
+        self, timeout: float, state: Mapping[str, Any] | None = None, headed: bool = False
+    ) -> AsyncIterator[Tab]:
+        """A tab with no scope, and no state but the given one, for signing in."""
         async with AsyncExitStack() as stack:
             pool = self._pool
             if headed and not self._network.rules.browser.headed:
                 pool = Pool(self._network, self._replay, headed=True)
                 stack.push_async_callback(pool.aclose)
-            tab = await stack.enter_async_context(pool.lease_blank())
+            tab = await stack.enter_async_context(pool.lease_blank(state))
             try:
                 async with tab.attempt(Request("http://localhost/", timeout=timeout), Habits()):
                     tab.passage.any_status = True

@@ -48,6 +48,18 @@ _DISABLED_FEATURES = (
     "ScriptStreaming",
     "Prerender2",
 )
+_V8_FLAGS = (
+    # Optimised code dies with its document, so it pays only for what is far hotter than usual.
+    "--invocation-count-for-maglev=10000",
+    "--invocation-count-for-turbofan=50000",
+    "--max-semi-space-size=4",
+)
+# Less work for the same page, where nobody looks at it.
+_UNSEEN = (
+    "--disable-gpu",
+    "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface",
+    f"--js-flags={' '.join(_V8_FLAGS)}",
+)
 _BLINK_SETTINGS = "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
 
 
@@ -83,7 +95,7 @@ def flags(block: Collection[str], headed: bool, offline: bool) -> list[str]:
     if offline:
         chosen.append("--host-resolver-rules=MAP * ~NOTFOUND")
     if not headed:
-        chosen += ["--disable-gpu", "--block-new-web-contents"]
+        chosen += _UNSEEN
     return chosen
 
 

@@ -47,16 +47,19 @@ class Pool:
     @asynccontextmanager
     async def lease(self, prefer: Callable[[Tab], bool]) -> AsyncIterator[Tab]:
         async with self._places:
-            tab = self._take_idle(prefer) or await self._open(for_crawling=True)
+            try:
+                tab = self._take_idle(prefer) or await self._open(self._state, for_crawling=True)
+            except FetchError:  # The browser had died unnoticed, which is no concern of this page.
+                tab = await self._open(self._state, for_crawling=True)
             try:
                 yield tab
             finally:
                 self._give_back(tab)
 
     @asynccontextmanager
-    async def lease_blank(self) -> AsyncIterator[Tab]:
-        """A tab that has no state and may open popups. It takes no place, as waiting pages may hold them all."""
-        tab = await self._open(for_crawling=False)
+    async def lease_blank(self, state: Mapping[str, Any] | None) -> AsyncIterator[Tab]:
+        """A tab that may open popups. It takes no place, as waiting pages may hold them all."""
+        tab = await self._open(state, for_crawling=False)
         try:
             yield tab
         finally:
@@ -125,13 +128,12 @@ class Pool:
         self._browsers.add(chromium)
         return chromium
 
-    async def _open(self, for_crawling: bool) -> Tab:
+    async def _open(self, state: Mapping[str, Any] | None, for_crawling: bool) -> Tab:
         chromium: Chromium | None = None
         context: BrowserContext | None = None
         try:
             chromium = await self._browser()
             chromium.tabs += 1
-            state = self._state if for_crawling else None
             async with asyncio.timeout(_OPEN_SECONDS):
                 context = await self._new_context(chromium, state)
                 watcher = page_script(state, self._replay.now if self._replay else None, popups=not for_crawling)

@@ -1,7 +1,7 @@
 """When a page is ready: after a load, a route change or a step. docs/readiness.md gives the rules in full."""
 
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -70,7 +70,8 @@ class Readiness:
             if report["bytes"] > MAX_REPLY_BYTES:
                 raise faults.too_large()
             loading, overdue = self._traffic.loading(ignore)
-            self._note(report["pending"] + loading)
+            self.pending = list(dict.fromkeys(report["pending"] + loading))
+            self.waited_for |= dict.fromkeys(report["waited"] + loading)
             self.habits.answered(report["answered"])
             if report.get("busy"):
                 continue
@@ -136,7 +137,3 @@ class Readiness:
         give_up = time.monotonic() + 1
         while self._traffic.loading(ignore)[0] and (left := give_up - time.monotonic()) > 0:
             await self._traffic.changed(left)
-
-    def _note(self, pending: Iterable[str]) -> None:
-        self.pending = list(dict.fromkeys(pending))
-        self.waited_for |= dict.fromkeys(self.pending)

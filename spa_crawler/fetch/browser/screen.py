@@ -14,7 +14,7 @@ from spa_crawler.fetch.credentials import split_credentials
 from spa_crawler.urls import without_anchor
 
 _NAVIGATED = ("context was destroyed", "navigated or closed", "Cannot find context", "Cannot find default execution")
-_LISTS = ("pending", "overdue", "silent", "ignored", "answered")
+_LISTS = ("pending", "overdue", "silent", "ignored", "answered", "waited")
 _FLAGS = ("busy", "noisy", "newNoise", "live", "leads")
 _AGAIN_SECONDS = 0.005
 

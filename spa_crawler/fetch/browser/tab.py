@@ -2,7 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
 from playwright.async_api import BrowserContext, CDPSession, Error, Frame, Page
@@ -26,6 +26,7 @@ from spa_crawler.model import Exchange
 from spa_crawler.rules import Matcher, Rule
 
 _MOST_NAMED = 5
+_ONE_PIXEL = {"width": 1, "height": 1}
 
 
 class Tab:
@@ -52,6 +53,7 @@ class Tab:
         self.routes = 0
         self.reusable = True
         self.booted: Reading | None = None  # What the app shows, if it is fit to move to another route.
+        self._visible = True
         self._session = session
         self._network = network
         self._replay = replay
@@ -180,6 +182,15 @@ class Tab:
         finally:
             self.passage.held, self.passage.turned_back = False, []
 
+    async def show(self, visible: bool) -> None:
+        """Paint the whole viewport, for the mouse or a screenshot, or one pixel of it. The page sees the same size."""
+        settings = self._network.rules.browser
+        if visible != self._visible and not settings.headed:
+            size = {"width": settings.viewport.width, "height": settings.viewport.height} if visible else _ONE_PIXEL
+            self._visible = visible
+            with suppress(Error):  # The command is deprecated; without it a page only costs more.
+                await self._session.send("Emulation.setVisibleSize", size)
+
     async def park(self) -> None:
         """Hold the page's timers while the tab is idle. Reading it for the last time has mostly done so already."""
         if not self.screen.parked:
@@ -187,6 +198,12 @@ class Tab:
 
     async def screenshot(self) -> bytes:
         return b64decode((await self._session.send("Page.captureScreenshot"))["data"])
+
+    async def credentials(self) -> tuple[str, ...]:
+        """The cookies, tokens and passwords in use, so that a recording can hide them."""
+        cookies = [cookie.get("value", "") for cookie in await self.page.context.cookies()]
+        typed = await self.evaluate("Array.from(document.querySelectorAll('[type=password]'), (box) => box.value)")
+        return tuple(dict.fromkeys(filter(None, [*cookies, *self.traffic.tokens(), *typed])))
 
     def check_document(self) -> None:
         if self.traffic.broken_document:

@@ -24,6 +24,7 @@ _DATA = ("fetch", "xhr")
 _AWAITED = ("script", "stylesheet", "document")  # The page's own script cannot see these load.
 _NOT_FAILURES = ("ERR_ABORTED", "ERR_BLOCKED_BY_CLIENT")
 _CACHE_BUSTER = re.compile(r"\d{10,}|0\.\d{6,}")
+_SECRET_HEADER = re.compile("auth|token|key|[cx]srf")
 _BODY_SECONDS = 5
 _SHORTEST_CLUE = 4
 
@@ -116,6 +117,10 @@ class Traffic:
         mended = {call.identity for call in self._calls.values() if call.status and not call.failed}
         return tuple({call.identity: call.exchange() for call in failed if call.identity not in mended}.values())
 
+    def tokens(self) -> list[str]:
+        sent = (header for call in self._calls.values() for header in call.request.headers.items())
+        return [value for name, value in sent if _SECRET_HEADER.search(name)]
+
     async def learn_feeds(self, reading: Reading) -> None:
         """Note the endpoints whose replies hold this page's values."""
         if not reading.values:
@@ -142,6 +147,8 @@ class Traffic:
     def _answered(self, response: Response) -> None:
         if call := self._calls.get(response.request):
             call.response = response
+            if self._keep_all and call.kind in _DATA and "event-stream" not in response.headers.get("content-type", ""):
+                self._loading[call.request] = call  # Even a body that the page does not read is wanted.
 
     def _ended(self, request: Request) -> None:
         if loaded := self._loading.pop(request, None):

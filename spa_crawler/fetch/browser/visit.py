@@ -4,8 +4,9 @@ import time
 from dataclasses import replace
 from typing import Any
 
+from spa_crawler.errors import Fault, FetchError
 from spa_crawler.fetch.browser.conclusion import Conclusion
-from spa_crawler.fetch.browser.interact import follow_clicks, interact, needs_interaction
+from spa_crawler.fetch.browser.interact import Found, follow_clicks, interact, needs_interaction
 from spa_crawler.fetch.browser.readiness import View
 from spa_crawler.fetch.browser.reading import Reading
 from spa_crawler.fetch.browser.routing import Routers, may_be_stale, within_reach
@@ -31,13 +32,16 @@ class Visit:
         self._routers = routers
         self._fetched_at = time.time() if now is None else now
         self._mode: Mode = "browser"
-        self._interactive = request.rule is not None and needs_interaction(request.rule)
+        rule = request.rule
+        self._interactive = bool(rule and (rule.wait or rule.steps or rule.frame or rule.open))
+        self._touches = bool(rule and (rule.steps or rule.open or any(follow.click for follow in rule.follow or ())))
         self._rows: tuple[Row, ...] | None = None
         self._links: tuple[str, ...] = ()
         self._last: Reading | None = None
 
     async def run(self) -> Page:
         tab, request = self._tab, self._request
+        await tab.show(self._touches or bool(request.rule and request.rule.frame) or request.inspect)
         reading, admitted = None, False
         if tab.booted and can_route(tab, request) and (ways := self._routers.ways(request.url)):
             await tab.admit(request.url)
@@ -84,14 +88,27 @@ class Visit:
         if self._interactive:
             if not settled:
                 await tab.readiness.after_action(**first)
-            found = await interact(tab, self._request)
+            found = await self._interact()
             self._rows, self._links, settled, first = found.rows, tuple(found.links), False, {}
             tab.waiting_for = None
         conclusion = Conclusion(tab.screen, tab.readiness, self._read, self._hold)
         reading = await conclusion.reach(self._rows is not None, settled, **first)
         for warning in conclusion.warnings:
             tab.warn(warning)
+        may_be_virtual = tab.readiness.report["scrolls"] or tab.readiness.report["noisy"]
+        if may_be_virtual and not self._interactive and needs_interaction(self._request.rule):
+            await self._interact()  # It only checks that no list is virtualised.
         return reading
+
+    async def _interact(self) -> Found:
+        try:
+            return await interact(self._tab, self._request)
+        except FetchError as error:
+            if error.fault is not Fault.LASTING or not (failed := self._tab.traffic.failed_calls()):
+                raise
+            # A step's target may be missing only because its data did not come this time.
+            cause = f"{failed[0].url} {f'answered {failed[0].status}' if failed[0].status else 'failed'}"
+            raise FetchError(error.reason, f"{error.detail} ({cause})") from None
 
     def _hold(self, held: bool) -> None:
         self._tab.passage.held = held
@@ -129,13 +146,14 @@ class Visit:
         if request.inspect:
             more["waited_for"] = tuple(tab.readiness.waited_for)
             more["screenshot"] = await tab.screenshot()
+            more["credentials"] = await tab.credentials()
+        if reading.dead and page.failed_calls:  # A "not found" page is the app's own account of such a failure.
+            more["failed_calls"] = tuple(call for call in page.failed_calls if call.status not in (404, 410))
         if clicked := await follow_clicks(tab, request):
             more["links"] = page.links + tuple(clicked)
         if tuple(tab.warnings) != page.warnings:
             more["warnings"] = tuple(tab.warnings)
-        rule = request.rule
-        touched = rule and (rule.steps or rule.open or any(follow.click for follow in rule.follow or ()))
         as_read = tab.screen.view.dom == page.body and tab.readiness.report["ahead"] < _MOST_AHEAD_MS
-        tab.booted = reading if as_read and not touched and page.status == 200 and not page.failed_calls else None
+        tab.booted = reading if as_read and not self._touches and page.status == 200 and not page.failed_calls else None
         await tab.park()
         return replace(page, **more) if more else page

@@ -109,7 +109,7 @@ function route({ way, url, from }) {
 
 // Added when the page is first parked, so that it runs after the page's own listeners.
 function tidyUp() {
-  if (!clock.parked) return;
+  if (!clock.parked || work.has(moves.leaving)) return; // A page that redirects may be handing something on.
   window.name = "";
   try {
     sessionStorage.clear();

@@ -6,7 +6,9 @@ const GRANTED_JUMP_MS = 250;
 const MOST_ANIMATION_ROUNDS = 8;
 const PATIENCE_MS = { document: Infinity, request: settings.cutOffMs, task: settings.cutOffMs, channel: 3000 };
 
-const seen = { dom: null, events: -1, animationRounds: 0, used: false, rested: false };
+const MODULES = "script[type=module], link[rel=modulepreload]";
+
+const seen = { waited: new Set(), dom: null, events: -1, animationRounds: 0, used: false, rested: false };
 
 const isShort = (timer) => timer.delay <= settings.shortMs;
 const isNoise = (timer) => timer.depth >= NOISE;
@@ -74,14 +76,17 @@ async function quiet(options) {
     const left = giveUp - real.now();
     if (left <= 0) return { ...found, busy: true };
     if (found.pending.length) {
+      for (const name of found.pending) seen.waited.add(name);
       await stirred(left);
       await turn();
       continue;
     }
     const { events } = state;
-    await turn();
-    if (sight.observed && seen.events !== state.events) {
-      await drawn(2);
+    await drained();
+    if (seen.events !== state.events && !(earliest(eligible)?.due - clock.now() <= FREE_JUMP_MS)) {
+      // Observers report after a frame, and Chromium may put a module off until one is drawn.
+      const count = sight.observed ? 2 : document.querySelector(MODULES) ? 1 : 0;
+      if (count) await drawn(count), await drained();
       seen.events = state.events;
     }
     if (state.events !== events && review(options).pending.length) continue;
@@ -138,10 +143,14 @@ async function settle(options, snapshot) {
     url: location.href,
     ahead: clock.ahead,
     answered: [...calls.answered],
+    waited: [...seen.waited],
     live: calls.polls > 0 || real.now() - calls.heardAt < PATIENCE_MS.channel,
     leads: leads(),
+    scrolls: noticesScrolling(),
     bytes: performance.getEntriesByType("navigation")[0]?.decodedBodySize ?? 0,
   });
+  seen.waited.clear();
+  calls.answered.clear();
   if (report.busy) return report;
   seen.rested = true;
   if (options.text) report.text = hash(document.body?.textContent ?? "");

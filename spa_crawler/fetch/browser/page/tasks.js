@@ -65,7 +65,7 @@ hook(Document.prototype, "startViewTransition", (native, self, given) => {
 });
 
 // Observers report after a frame is drawn.
-const sight = { observed: false, targets: new Set() };
+const sight = { observed: false, scrollHeard: false, targets: new Set() };
 hook(ResizeObserver.prototype, "observe", (native, observer, given) => {
   sight.observed = true;
   return Reflect.apply(native, observer, given);
@@ -75,6 +75,19 @@ hook(IntersectionObserver.prototype, "observe", (native, observer, given) => {
   sight.observed = true;
   if (!given[0].matches("a, img, picture, video, source")) sight.targets.add(given[0]);
 });
+
+// A list can be virtualised only on a page that notices scrolling. React listens at its root whether it is used or not.
+hook(EventTarget.prototype, "addEventListener", (native, target, given) => {
+  if (given[0] === "scroll" && !(given[2] === true && isReactRoot(target))) sight.scrollHeard = true;
+  return Reflect.apply(native, target, given);
+});
+const onscroll = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "onscroll");
+hook(onscroll, "set", (set, element, given) => ((sight.scrollHeard = true), Reflect.apply(set, element, given)));
+Object.defineProperty(HTMLElement.prototype, "onscroll", onscroll);
+
+const isReactRoot = (target) => Object.keys(target ?? {}).some((key) => key.startsWith("_reactListening"));
+const noticesScrolling = () =>
+  Boolean(sight.scrollHeard || sight.observed || window.onscroll || document.onscroll || document.querySelector("[onscroll]"));
 
 // Content may wait for the end of a transition. Returns whether there was one to end.
 function endAnimations() {
@@ -96,3 +109,10 @@ on(document, "readystatechange", () => document.readyState === "complete" && fin
 on(document, "DOMContentLoaded", () => finish(parsing));
 on(window, "load", () => (calls.answered.add(loading.name), finish(loading)));
 if (document.readyState === "complete") work.clear();
+
+// A spinner or a shimmering skeleton would have a frame drawn sixty times a second for as long as it is shown.
+on(window, "animationstart", ({ target }) => {
+  for (const animation of target.getAnimations({ subtree: true })) {
+    if (animation.effect?.getTiming().iterations === Infinity) animation.pause();
+  }
+}, true);

@@ -75,6 +75,16 @@ const turn = () =>
     real.post.call(turns.channel.port2, 0);
   });
 
+// Unlike a turn, this comes after the browser's own queued tasks, such as running a module that it already has.
+const postTask = window.scheduler?.postTask.bind(scheduler);
+const drained = () =>
+  postTask
+    ? new real.Promise((resolve) => {
+        postTask(resolve, { priority: "background" });
+        real.setTimeout(resolve, 250);
+      })
+    : turn();
+
 const sleep = (ms) => new real.Promise((resolve) => real.setTimeout(resolve, ms));
 
 function stirred(ms) {

@@ -1,0 +1,157 @@
+"""No rule here has a `wait`, and most pages first show a value that looks real."""
+
+import asyncio
+from itertools import pairwise
+
+import pytest
+from aiohttp import web
+
+from spa_crawler.errors import FetchError
+
+LIST = {"css": "li", "many": True}
+ARRIVALS = {
+    "chain": "fetch('/api').then(() => setTimeout(() => import('/chunk.js'), 900))",
+    "xhr": "const x = new XMLHttpRequest(); x.open('GET', '/api'); x.onload = () => show('real'); x.send()",
+    "script tag": "document.head.append(Object.assign(document.createElement('script'), {src: '/chunk.js'}))",
+    "scheduler": """const {port1, port2} = new MessageChannel(); let n = 0;
+        port1.onmessage = () => ++n < 300 ? port2.postMessage(0) : show('real'); port2.postMessage(0)""",
+    "debouncer": """const due = Date.now() + 1500, fine = performance.now() + 1500;
+        setTimeout(() => +new Date() >= due && performance.now() >= fine - 1 && show('real'), 1500)""",
+    "progress": "let n = 0; const t = setInterval(() => { if (++n == 20) { clearInterval(t); show('real') } }, 100)",
+    "count-up": """const t0 = performance.now(); requestAnimationFrame(function draw(t) {
+        if (t - t0 > 4000) return show('real'); show(t - t0); requestAnimationFrame(draw) })""",
+    "idle callback": "requestIdleCallback(() => show('real'))",
+    "transition": """const h = document.querySelector('h1'); h.style.transition = 'opacity 1.5s'; h.offsetTop;
+        h.style.opacity = 0; h.ontransitionend = () => show('real')""",
+    "observer": "new IntersectionObserver(() => show('real')).observe(document.body)",
+    "worker": """const w = new Worker(URL.createObjectURL(new Blob(["setTimeout(() => postMessage('real'), 200)"])));
+        w.onmessage = (event) => show(event.data)""",
+    "stream": """fetch('/stream').then(async (reply) => { let text = '';
+        for await (const part of reply.body.pipeThrough(new TextDecoderStream())) show(text += part) })""",
+    "events": "const s = new EventSource('/events'); s.addEventListener('item', (e) => { show(e.data); s.close() })",
+    "database": "indexedDB.open('shop').onsuccess = () => show('real')",
+    "frame": """onmessage = (event) => show(event.data);
+        document.body.append(Object.assign(document.createElement('iframe'), {src: '/inner'}))""",
+    "time-out": """const stop = new AbortController(); setTimeout(() => stop.abort(), 2000);
+        fetch('/api', {signal: stop.signal}).then(() => show('real'), () => show('timed out'))""",
+}
+
+
+def dripping(media_type, *parts):
+    async def reply(request):
+        response = web.StreamResponse(headers={"Content-Type": media_type})
+        await response.prepare(request)
+        for part in parts:
+            await asyncio.sleep(0.08)
+            await response.write(part)
+        return response
+
+    return reply
+
+
+@pytest.mark.parametrize("way", ARRIVALS)
+def test_data_is_waited_for_however_it_arrives(stage, way):
+    stage.server.file("/chunk.js", "show('real')", "text/javascript", delay=0.1)
+    stage.server.html("/inner", "<script>parent.postMessage('real', '*')</script>", delay=0.1)
+    stage.server.handle("/stream", dripping("text/plain", b"r", b"e", b"a", b"l"))
+    stage.server.handle("/events", dripping("text/event-stream", b"event: item\ndata: real\n\n"))
+    result = stage.run(ARRIVALS[way])
+    assert (result.value, result.page.warnings) == ("real", ())
+
+
+def test_a_socket_is_heard_out(stage):
+    async def talk(request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        for text in ("hello", "more", "real"):
+            await asyncio.sleep(0.1)
+            await socket.send_str(text)
+        await socket.receive()
+        return socket
+
+    stage.server.handle("/socket", talk)
+    assert stage.run("new WebSocket(`ws://${location.host}/socket`).onmessage = (e) => show(e.data)").value == "real"
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "setInterval(() => { document.title = Date.now() }, 50)",
+        "(function draw() { document.title = Math.random(); requestAnimationFrame(draw) })()",
+        "setInterval(() => fetch('/api'), 100)",
+        "navigator.sendBeacon('/never')",
+    ],
+)
+def test_work_that_never_ends_does_not_hold_a_page_up(stage, noise):
+    result = stage.run(f"{noise}; setTimeout(() => show('real'), 700)")
+    assert (result.value, result.page.warnings) == ("real", ())
+
+
+def test_retries_and_polls_reach_the_site_no_sooner_than_the_page_meant(stage):
+    replies = iter([(503, ""), (200, "Loading…"), (200, "real")])
+
+    def job(request):
+        status, text = next(replies)
+        return web.Response(status=status, text=text)
+
+    stage.server.handle("/job", job)
+    script = """(async function ask() { const text = await (await fetch('/job')).text();
+        show(text); if (text != 'real') setTimeout(ask, 400) })()"""
+    result = stage.run(script)
+    assert (result.value, result.page.failed_calls) == ("real", ())
+    assert min(later.at - earlier.at for earlier, later in pairwise(stage.server.asked("/job"))) > 0.35
+
+
+@pytest.mark.parametrize("markup", ["<h1></h1>", "<h1>Loading…</h1>"])
+def test_a_long_timer_is_run_for_a_missing_value(stage, markup):
+    assert stage.run("setTimeout(() => show('real'), 6000); setTimeout(() => show(''), 9000)", markup).value == "real"
+
+
+def test_a_long_timer_or_a_lazy_part_may_fill_an_empty_list(stage):
+    fill = "() => { document.querySelector('ul').innerHTML = '<li>a' }"
+    assert stage.run(f"setTimeout({fill}, 4000)", "<ul></ul>", v=LIST).value == ["a"]
+    lazy = f"new IntersectionObserver(([e]) => e.isIntersecting && ({fill})()).observe(document.querySelector('ul'))"
+    assert stage.run(lazy, "<p style='height: 5000px'></p><ul></ul>", v=LIST).value == ["a"]
+
+
+def test_an_idle_logout_is_not_brought_about(stage):
+    script = "setTimeout(() => { fetch('/logout', {method: 'POST'}); show('bye'); location = '/login' }, 8000)"
+    result = stage.run(script, rule={"fields": {"v": "h1", "extra": LIST}})
+    assert (result.value, result.page.url) == ("early", f"{stage.server.url}/")
+    assert not stage.server.under("/log")
+
+
+def test_a_toast_is_read_before_it_goes(stage):
+    result = stage.run("setTimeout(() => document.querySelector('h1').remove(), 2000)")
+    assert result.value == "early"
+    assert "timer" in result.page.warnings[0]
+
+
+def test_a_carousel_gives_its_first_slide(stage):
+    result = stage.run("let n = 1; setInterval(() => show(`slide ${n = n % 7 + 1}`), 1900)", "<h1>slide 1</h1>")
+    assert (result.value, result.page.warnings) == ("slide 1", ("still changing when it was read: v",))
+
+
+def test_an_idle_page_with_a_missing_field_is_returned(stage):
+    assert stage.run("", v=".absent", timeout=8).found.problems[0].field == "v"
+
+
+def test_a_request_that_never_answers_is_given_up_with_a_warning(stage):
+    result = stage.run("fetch('/never')")
+    assert result.value == "early"
+    assert "/never" in result.page.warnings[0]
+
+
+def test_a_timeout_names_what_was_pending(stage):
+    with pytest.raises(FetchError, match="/never"):
+        stage.run("fetch('/never')", timeout=3)
+
+
+def test_inspecting_keeps_the_traffic_a_picture_and_the_waits(stage):
+    page = stage.run(
+        "fetch('/api', {headers: {'X-Token': 'made-up'}}).then(() => setTimeout(show, 500))", inspect=True
+    ).page
+    assert [(reply.resource, bool(reply.body)) for reply in page.responses] == [("document", True), ("fetch", True)]
+    assert page.screenshot.startswith(b"\x89PNG")
+    assert "made-up" in page.credentials
+    assert any("/api" in text for text in page.waited_for)
