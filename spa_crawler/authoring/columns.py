@@ -4,17 +4,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from spa_crawler.authoring.hooks import hooks, signature
 from spa_crawler.extract.texts import text_of
 from spa_crawler.extract.trees import Element
 
-_UNSEEN = ("script", "style", "template", "noscript", "svg", "head", "select", "button", "iframe")
+_UNSEEN = ("script", "style", "template", "noscript", "svg", "head", "select", "iframe")
 _FURNITURE = ("nav", "aside", "footer", "form", "dialog")
 _FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "menu", "menubar", "tablist", "complementary", "toolbar")
 _FURNITURE_WORDS = ("nav", "menu", "sidebar", "breadcrumb", "paginat", "pager", "footer", "toolbar", "cookie")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _NO_PAGE = re.compile(r"#?$|javascript:|mailto:|tel:")
+_ONE_OF_MANY = re.compile(r"\.(tag|chip|keyword)$")  # Even if the pages seen have one each.
 _MOST_FIXED = 4  # More siblings of one kind than this are a list, even if every row has as many.
 
 _Path = tuple[str, ...]
@@ -31,7 +33,12 @@ class Column:
 
     @property
     def many(self) -> bool:
-        return any(len(elements) > 1 for elements in self.cells)
+        is_listed = not self.attribute and any(
+            _ONE_OF_MANY.search(signature(one))
+            for one in (self.first, *islice(self.first.iterancestors(), 1))
+            if len(one) < 2
+        )
+        return is_listed or any(len(elements) > 1 for elements in self.cells)
 
     @property
     def values(self) -> list[tuple[str, ...]]:
@@ -55,6 +62,12 @@ def is_furniture(element: Element) -> bool:
     is_named_so = any(name.startswith(_FURNITURE_WORDS) or name.endswith(_FURNITURE_WORDS) for name in names)
     is_marked = element.tag in _FURNITURE or element.get("role") in _FURNITURE_ROLES
     return (is_marked or is_named_so) and next(element.iter("main", "h1"), None) is None
+
+
+def is_term(cell: Element) -> bool:
+    """The first half of a label and its value."""
+    is_first_of_two = cell.getprevious() is None and len(list(islice(cell.itersiblings(), 2))) == 1
+    return cell.tag == "dt" or (cell.tag in ("th", "td") and is_first_of_two)
 
 
 def columns_of(rows: Sequence[Element], *, whole_pages: bool = False) -> list[Column]:
@@ -98,17 +111,31 @@ def _valued(
         yield path, "href", element
     seen: Counter[str] = Counter()
     for child in element:
-        if child.tag in _UNSEEN or child.get("aria-hidden") == "true" or (whole_pages and is_furniture(child)):
+        if child.tag in _UNSEEN or child.get("aria-hidden") == "true":
             continue
         kind = signature(child)
         seen[kind] += 1
         counts = sizes[*kinds, kind]
+        if whole_pages and _is_beside_the_point(child, max(counts)):
+            continue
         is_cell = child.tag in ("td", "th", "dd") or "cell" in child.get("role", "")
-        is_fixed = is_cell or (len(counts) == 1 and max(counts) <= _MOST_FIXED and child.tag not in ("li", "a"))
+        is_fixed = is_cell or (len(counts) == 1 and max(counts) <= _MOST_FIXED and child.tag not in ("li", "a", "img"))
+        if whole_pages and not is_cell and max(counts) > 2 and (kind != child.tag or "-" in kind):
+            is_fixed = False
         step = f"{kind} {seen[kind]}" if is_fixed and (is_cell or not _is_plural(child, max(counts))) else kind
-        for inner in _valued(child, (*kinds, kind), (*path, step), sizes, whole_pages):
+        term = child.getprevious() if whole_pages and is_cell else None
+        # A labelled value is the same one on every page, wherever it stands.
+        way = (f"term {text_of(term)}",) if term is not None and is_term(term) else (*path, step)
+        for inner in _valued(child, (*kinds, kind), way, sizes, whole_pages):
             if inner[1] or not is_leaf:
                 yield inner
+
+
+def _is_beside_the_point(element: Element, alike: int) -> bool:
+    """Controls, labels, and the tiles that advertise other pages."""
+    is_tile = alike > 2 and all(next(element.iter(tag), None) is not None for tag in ("a", "img"))
+    is_ornament = element.tag == "button" or "avatar" in signature(element).lower()
+    return is_tile or is_ornament or is_term(element) or is_furniture(element)
 
 
 def _is_plural(element: Element, count: int) -> bool:

@@ -23,15 +23,19 @@ _UTILITY = re.compile(
     r"text|font|fw|fs|leading|tracking|bg|border|rounded|shadow|ring|opacity|overflow|d|float|top|left|right|bottom|"
     r"transition|duration|cursor|object|aspect|line-clamp|whitespace|divide)-.*"
     r"|flex|grid|block|inline(-.*)?|relative|absolute|fixed|sticky|border|rounded|shadow|truncate|underline|uppercase|"
-    r"italic|hidden|container|clearfix|group|col|small|transition|"
+    r"no-?style|unstyled|pointer|italic|hidden|container|clearfix|group|col|small|transition|"
     r"(.*[-_])?(active|selected|current|odd|even|first|last|open|focus(ed)?|hover|disabled|visible)|(is|has)-.*"
 )
+# A component kit's names say how a thing looks; the site's own say what it is.
+_KITS = (".Mui", ".v-", ".mat-", ".mdc-", ".cdk-", ".ant-", ".el-", ".p-", ".ag-")
 _ANCESTORS = 4
 
 
 def hooks(element: Element) -> list[str]:
     """Simple selectors that match the element, the most telling first. The bare tag is not among them."""
-    found = [f'[{name}="{value}"]' for name in _MARKERS if _is_chosen(value := element.get(name, ""))]
+    found = [
+        f'[{name}="{value}"]' for name in _MARKERS if _is_chosen((value := element.get(name, "")).replace(".", "-"))
+    ]
     for name in element.get("class", "").split():
         if module := _MODULE.fullmatch(name):
             found.append(f'[class*="{module[1]}"]')
@@ -39,8 +43,11 @@ def hooks(element: Element) -> list[str]:
             found.append(f".{name}")
     if element.get("role") in _TELLING_ROLES:
         found.append(f'[role="{element.get("role")}"]')
-    # A component kit's names say how a thing looks; the site's own say what it is.
-    return sorted(found, key=lambda hook: hook.startswith((".Mui", ".v-", ".mat-", ".mdc-", ".ant-", ".el-", ".p-")))
+    return sorted(found, key=lambda hook: hook.startswith(_KITS))
+
+
+def is_named_by_site(element: Element) -> bool:
+    return any(not hook.startswith(_KITS) for hook in hooks(element))
 
 
 def signature(element: Element) -> str:
@@ -64,11 +71,13 @@ def selector_for(wanted: Sequence[tuple[Element, Sequence[Element]]], *, many: b
     scope, elements = next((scope, elements) for scope, elements in wanted if elements)
     if elements[0] is scope:
         return "."
-    inexact = None
+    inexact, is_text = None, elements[0].tag not in ("a", "img")
     for candidate in dict.fromkeys(_candidates(elements[0], scope)):
         is_exact = True
         for within, expected in wanted:
             found = select(candidate, within)
+            if not expected and is_text:  # An empty cell gives no value, as it should.
+                found = list(filter(text_of, found))
             if (found if many else found[:1]) != list(expected):
                 break
             is_exact &= len(found) == len(expected)
@@ -104,7 +113,7 @@ def _candidates(element: Element, scope: Element) -> Iterator[str]:
     for kind in dict.fromkeys(f":has({signature(child)})" for child in element[:3] if is_page):
         yield from (f"{outer}{kind}" for outer in (*own[:2], tag, *(f"{anchor} {tag}" for _, anchor in anchors[:3])))
     label = element.getprevious()
-    if label is not None and label.tag in ("dt", "th") and '"' not in (text := text_of(label)):
+    if label is not None and label.tag in ("dt", "th", "td") and is_page and '"' not in (text := text_of(label)):
         yield f'//{label.tag!s}[normalize-space()="{text}"]/following-sibling::{tag}[1]'
     yield _positional(element)
     for distance, anchor in anchors:

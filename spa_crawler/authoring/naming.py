@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from spa_crawler.authoring.columns import Column
+from spa_crawler.authoring.columns import Column, is_term
 from spa_crawler.authoring.hooks import hooks
 from spa_crawler.extract import Document, Unreadable
 from spa_crawler.extract.dates import read_date
@@ -16,7 +16,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
 _MUTE = set(
     "ag ant body box button btn caption card cell chip class col column container content data div el field flex grid "  # noqa: SIM905
     "id inner item itemprop label link list mat mdc mui outer paper primary qa role root row secondary span test "
-    "testid text typography v value wrap wrapper cy h p subtitle default medium large gutter bottom no".split()
+    "table testid text typography v value wrap wrapper cy h p subtitle default medium large gutter bottom no".split()
 )
 _CURRENCY = r"[$€£¥₹₽₩]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b"
 _QUANTITY = re.compile(r"[^\w#]{0,3}(?:[A-Z]{3} )?[-−]?(?!0\d)\d[\d.,'’ ]*(?: ?(?:%|[^\W\d]{1,8}[²³]?|[^\w\s]))?")
@@ -53,6 +53,10 @@ def type_of(column: Column, name: str, document: Document) -> dict[str, Any]:
     return {}
 
 
+def is_price(text: str) -> bool:
+    return bool(re.search(_CURRENCY, text) and _QUANTITY.fullmatch(text))
+
+
 def _names(column: Column, row: Element) -> Iterator[str]:
     """The best first."""
     element = column.first
@@ -67,7 +71,7 @@ def _names(column: Column, row: Element) -> Iterator[str]:
         lineage.append(parent)
     inside = [step for step in lineage if step is not row]
     for step in inside:
-        yield _slug(_label(step))
+        yield _slug(_label(step, row.getparent() is None))
     yield from _from_hooks(element) if inside else ()
     if any(str(step.tag) in ("h1", "h2", "h3", "h4", "h5", "h6") for step in lineage):
         yield "title"
@@ -89,11 +93,13 @@ def _from_hooks(element: Element) -> Iterator[str]:
             yield "_".join(words[-2:] if hook.startswith("[") and "class*" not in hook else words[-1:])
 
 
-def _label(cell: Element) -> str:
+def _label(cell: Element, is_page: bool) -> str:
     """What a table's heading, or a definition list's term, calls the cell."""
     before = cell.getprevious()
     if cell.tag == "dd" and before is not None and before.tag == "dt":
         return text_of(before)
+    if cell.get("col-id") or cell.get("data-field"):
+        return cell.get("col-id") or cell.get("data-field", "")
     table = next(cell.iterancestors("table"), None) if cell.tag in ("td", "th") else None
     if table is None:
         return ""
@@ -101,7 +107,8 @@ def _label(cell: Element) -> str:
     headings = next((list(line) for line in table.iter("tr") if all(one.tag == "th" for one in line)), [])
     if position < len(headings):
         return text_of(headings[position])
-    return text_of(before) if before is not None and before.tag == "th" else ""
+    is_label = before is not None and (before.tag == "th" or (is_page and is_term(before)))
+    return text_of(before) if before is not None and is_label else ""
 
 
 def _slug(text: str) -> str:

@@ -38,7 +38,9 @@ def find_paging(document: Document, rows: Sequence[Element]) -> Paging:
             continue
         selector, target = _selector(control, root), _target(control, document)
         if target:
-            return Paging(selector, [target])
+            if re.search(r"[\d?]", target.split("/", 3)[-1]) or control.get("rel") == "next":  # Not "More info".
+                return Paging(selector, [target])
+            continue
         if control.get("disabled") is None and control.get("aria-disabled") != "true":
             return Paging(step={"click": {**keyed(selector), "repeat": _MOST_CLICKS}, "optional": True})
     numbered = [(link, url) for link in controls if text_of(link).isdecimal() and (url := _target(link, document))]
@@ -47,7 +49,19 @@ def find_paging(document: Document, rows: Sequence[Element]) -> Paging:
     links, targets = [link for link, _ in numbered], [url for _, url in numbered]
     if marked := _PAGE_NUMBER.search(links[-1].get("href", "")):
         return Paging(f'a[href*="{marked[1].lstrip("?&")}"]', targets)
-    return Paging(selector_for([(root, links)], many=True), targets)
+    if stem := re.sub(r"\d+\D*$", "", links[-1].get("href", "")):
+        selector = f'a[href^="{stem}"]'
+        if re.fullmatch(r"[\w./#!?=&:%-]{2,}", stem) and within_rows.isdisjoint(select(selector, root)):
+            return Paging(selector, targets)
+    every_number = [link for link in controls if link.tag == "a" and text_of(link).isdecimal()]
+    return Paging(selector_for([(root, every_number)], many=True), targets)
+
+
+def anchor_params(document: Document) -> list[str]:
+    """Parameters that name a heading of this page, which is how a hash router writes an anchor."""
+    ids = {element.get("id") for element in document.root.iter("h1", "h2", "h3", "h4")}
+    found = (re.search(r"#.*\?(\w+)=([^&]+)$", link.get("href", "")) for link in document.root.iter("a"))
+    return sorted({match[1] for match in found if match and match[2] in ids})
 
 
 def pattern_of(addresses: Sequence[str]) -> str:

@@ -1,38 +1,34 @@
-"""`init`: from a rendered page to a rule set that has been run on it."""
+"""`init`: from a rendered page to a rule set."""
 
 import asyncio
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
-from typing import Any
 
 from spa_crawler import urls
-from spa_crawler.authoring import rows as row_finding
-from spa_crawler.authoring.columns import Column, columns_of, is_furniture
-from spa_crawler.authoring.fields import Proposed, holds, locate, propose_fields
-from spa_crawler.authoring.hooks import select, selector_for
-from spa_crawler.authoring.paging import find_paging, pattern_of, place_of
-from spa_crawler.authoring.rows import Rows
-from spa_crawler.authoring.variants import visit_with
+from spa_crawler.authoring import examples, layout
+from spa_crawler.authoring.columns import Column, columns_of
+from spa_crawler.authoring.fields import Proposed, propose_fields
+from spa_crawler.authoring.growth import add_steps
+from spa_crawler.authoring.hooks import selector_for
+from spa_crawler.authoring.paging import anchor_params, find_paging, pattern_of, place_of
+from spa_crawler.authoring.rows import Rows, candidates
 from spa_crawler.authoring.writing import Draft
 from spa_crawler.engine import Probe
 from spa_crawler.errors import CrawlerError, FetchError, Refused
-from spa_crawler.extract import Document
+from spa_crawler.extract import Document, links
 from spa_crawler.extract.texts import text_of
 from spa_crawler.extract.trees import Element
-from spa_crawler.model import Extraction
-from spa_crawler.rules import Matcher, parse
+from spa_crawler.rules import Matcher
 
-_DETAIL_SAMPLES = 4
-_PROSE = 400  # Characters in paragraphs, from which a page may be an article.
+_SAMPLES = 4  # Pages of one kind that are compared.
+_MOST_SEARCHED = 40  # Pages behind the rows in which an example is looked for.
 
 
 class Proposer:
     def __init__(self, probe: Probe, wanted: Mapping[str, str]) -> None:
-        self._probe, self._wanted = probe, dict(wanted)
-        self._wants_some = bool(wanted)
+        self._probe, self._wanted = probe, wanted
         self.samples: list[str] = []  # A page for each rule.
+        self.anchor_params: list[str] = []  # Those that only name a place within a page.
 
     async def drafts(self, url: str) -> list[Draft]:
         page, _ = await self._probe.visit(url)
@@ -41,105 +37,122 @@ class Proposer:
             raise CrawlerError(f"{url} is {page.media_type}, not a web page. Write `json` fields for it by hand.")
         self.samples.append(url)
         rows = await asyncio.to_thread(self._main_rows, document)
-        drafts = await self._of_list(url, document, rows) if rows else [self._of_single_page(document)]
-        if self._wanted:
-            raise CrawlerError(_not_found(self._wanted, document))
+        if layout.is_one_item(document, rows) and not (rows and self._shown(document)):
+            drafts = [await self._of_item(document)]
+        elif rows:
+            drafts = await self._of_list(url, document, rows)
+        else:
+            drafts = [self._of_single_page(document)]
+        if missing := self._missing(*drafts):
+            raise CrawlerError(examples.not_found(missing, document))
         if not any(draft.fields for draft in drafts):
             raise CrawlerError(f"{url} shows no text to propose fields from. Does it need `login` or `setup`?")
         return drafts
 
+    def _shown(self, document: Document) -> dict[str, str]:
+        return {name: one for name, one in self._wanted.items() if examples.locate(one, document, document.root)}
+
+    def _missing(self, *drafts: Draft) -> dict[str, str]:
+        return {name: one for name, one in self._wanted.items() if not any(name in draft.fields for draft in drafts)}
+
     def _main_rows(self, document: Document) -> Rows | None:
-        found = [rows for rows in row_finding.candidates(document.root) if _each(rows, document)]
-        examples = self._wanted.values()
-        shown = [example for example in examples if locate(example, document, document.root)]
-        if shown:
-            found = [rows for rows in found if all(_column_with(one, rows.elements, document) for one in shown)]
-            return found[0] if found else None
-        best = found[0] if found else None
-        return None if best is None or best.in_furniture or _is_article(document, best) else best
+        found = (rows for rows in candidates(document.root) if _each(rows, document))
+        if shown := self._shown(document):
+            holding = (
+                rows for rows in found if len(examples.columns_with(shown, (), rows.elements, document)) == len(shown)
+            )
+            return next(holding, None)
+        best = next(found, None)
+        return None if best is None or best.in_furniture or layout.is_article(document, best) else best
 
     async def _of_list(self, url: str, document: Document, rows: Rows) -> list[Draft]:
-        scopes = rows.elements if self._wants_some else rows.sample
-        fields = self._fields(scopes, document, columns_of(scopes))
+        each, paging = _each(rows, document), find_paging(document, rows.elements)
         listing = Draft("item", f"One record for each of the {len(rows.elements)} repeated elements on the page.")
-        listing.keys = {"match": place_of(document.url), "each": _each(rows, document)}
-        paging = find_paging(document, rows.elements)
-        follow: list[Any] = []
-        if paging.follow:
-            follow.append(paging.follow)
-            if not all(map(Matcher.parse(listing.keys["match"]).matches, paging.urls)):
-                listing.keys["match"] = [
-                    listing.keys["match"],
-                    pattern_of([u for u in paging.urls if place_of(u) != listing.keys["match"]]),
-                ]
+        listing.keys = {"match": _list_pattern(document.url, paging.urls), "each": each}
+        scopes = rows.elements if self._wanted else rows.sample
+        _fill(listing, self._fields(self._wanted, scopes, document, columns_of(scopes)))
         drafts = [listing]
+        follow = {paging.follow: "further pages of the list"} if paging.follow else {}
         link = self._detail_link(rows, document)
-        if link and (detail := await self._of_details(link, document, [document.url, *paging.urls])):
+        if link and (detail := await self._of_details(link, document, listing, [document.url, *paging.urls])):
             drafts.insert(0, detail)  # Its pattern is the narrower.
-            cells = list(zip(rows.sample, link.cells, strict=True))
-            inner = selector_for(cells, many=False)
-            follow.append(listing.keys["each"] + ("" if inner == "." else f" {inner}".replace(":scope ", "")))
-        listing.keys["follow"] = follow[0] if len(follow) == 1 else follow or False
-        if paging.follow:
-            listing.remarks["follow"] = "Further pages of the list" + (
-                ", and each row's own page" if follow[1:] else ""
-            )
-        _fill(listing, fields)
-        if not fields:  # All that is wanted is on the detail pages.
-            listing.about = "The list is fetched for its links."
+            inner = selector_for(list(zip(rows.sample, link.cells, strict=True)), many=False)
+            follow[f"{each}" if inner == "." else f"{each} {inner}".replace(":scope ", "")] = "each row's own page"
+        listing.keys["follow"] = next(iter(follow)) if len(follow) == 1 else list(follow) or False
+        if follow:
+            listing.remarks["follow"] = ", and ".join(follow.values()).capitalize()
+        if listing.fields:
+            await add_steps(self._probe, url, listing, paging.step, len(rows.elements))
+        if self._wanted and len(drafts) > 1 and not self._missing(drafts[0]):
+            listing.name, listing.about, listing.fields = "list", "The list is fetched for its links.", {}
             del listing.keys["each"]
-        else:
-            await self._add_steps(url, listing, fields, paging.step, len(rows.elements))
+        elif not listing.fields:
+            del listing.keys["each"]
         return drafts
 
-    async def _add_steps(
-        self, url: str, listing: Draft, fields: Sequence[Proposed], button: dict[str, Any] | None, shown: int
-    ) -> None:
-        """A step is proposed only if a short run of it gives more rows."""
-        scroll = {"scroll": {"times": 2}}
-        trials = [(scroll, {"scroll": "end"}, "More rows come as the list is scrolled")]
-        if button:
-            short = button | {"click": button["click"] | {"repeat": 1}}
-            trials.insert(0, (short, button, "Clicks until the button is gone or changes nothing"))
-        for short, step, remark in trials:
-            found = await self._run(url, listing.data() | {"steps": [short]})
-            records = (*found.records, *found.incomplete) if found else ()
-            if len(records) > shown:
-                listing.keys["steps"], listing.remarks["steps"] = [step], remark
-                for field in fields:
-                    if not field.column.many and any(record[field.name] is None for record in records):
-                        field.keys["optional"] = True
-                return
-
-    async def _of_details(self, link: Column, listing: Document, list_urls: Sequence[str]) -> Draft | None:
-        targets = _targets(link, listing)
-        pattern = pattern_of(targets)
-        chosen = targets[:: max(1, len(targets) // _DETAIL_SAMPLES)][:_DETAIL_SAMPLES]
-        if self._wanted:  # The example may be from any of them.
-            chosen = list(dict.fromkeys([*targets[:_DETAIL_SAMPLES], *chosen]))
-        elif self._wants_some:
+    async def _of_details(
+        self, link: Column, document: Document, listing: Draft, list_urls: Sequence[str]
+    ) -> Draft | None:
+        targets, missing = _targets(link, document), self._missing(listing)
+        if missing:
+            documents = await self._search(_likeliest_first(link, document, self._wanted), missing)
+        elif self._wanted:
             return None
-        documents = [document for document in await asyncio.gather(*map(self._fetch, chosen)) if document]
+        else:
+            documents = await self._fetch(targets[:: max(1, len(targets) // _SAMPLES)][:_SAMPLES])
         if not documents:
             return None
-        roots = [document.root for document in documents]
         draft = Draft("detail", f"The page behind each row, from {len(documents)} samples.")
-        draft.keys = {"match": pattern, "follow": False}
-        if any(map(Matcher.parse(pattern).matches, list_urls)):
+        draft.keys = {"match": pattern_of(targets), "follow": False}
+        if any(map(Matcher.parse(draft.keys["match"]).matches, list_urls)):
             others = "|".join(re.escape(place_of(url)).replace("\\-", "-") for url in list_urls)
             others = re.sub(r"\d+", r"\\d+", others)
             draft.keys["match"] = {"regex": rf"^https?://[^/]+(?!({others})(\?|$))/"}
-        _fill(draft, self._fields(roots, documents[0], _page_columns(roots)))
+        # All the wanted values in one record, if these pages have them all.
+        _fill(draft, self._page_fields(self._wanted, documents))
+        if self._missing(draft):
+            _fill(draft, self._page_fields(missing, documents))
         self.samples.append(documents[0].url)
         return draft if draft.fields else None
 
+    async def _search(self, targets: Sequence[str], missing: Mapping[str, str]) -> list[Document]:
+        """The pages that show the examples, and a few to compare them with."""
+        documents: list[Document] = []
+        left = set(missing)
+        for start in range(0, min(len(targets), _MOST_SEARCHED), _SAMPLES):
+            for document in await self._fetch(targets[start : start + _SAMPLES]):
+                if shown := left.intersection(self._shown(document)):
+                    left -= shown
+                    documents.insert(0, document)
+                elif not start:
+                    documents.append(document)
+            if not left:
+                break
+        return documents
+
+    async def _of_item(self, document: Document) -> Draft:
+        draft = Draft("page", "The page is about one item, so it gives one record.")
+        documents, pattern = [document], pattern_of([document.url])
+        if pattern.strip("/#!*"):
+            is_alike = Matcher.parse(pattern).matches
+            linked = map(urls.without_anchor, links.absolute(links.references_in(document.root), document))
+            alike = [url for url in dict.fromkeys(linked) if url != document.url and is_alike(url)]
+            documents += await self._fetch(list(filter(self._probe.scope.allows, alike))[: _SAMPLES - 1])
+            draft.about = "One record for each page like this one. Other pages are fetched for their links."
+            draft.keys = {"match": pattern}
+        else:
+            draft.keys = {"match": place_of(document.url), "follow": False}
+        _fill(draft, self._page_fields(self._wanted, documents))
+        return draft
+
     def _of_single_page(self, document: Document) -> Draft:
         draft = Draft("page", "The page has no list, so it gives one record.")
-        body = None if self._wants_some else _article_body(document)
+        body = None if self._wanted else layout.article_body(document)
         if body is None:
             draft.keys = {"match": place_of(document.url), "follow": False}
-            _fill(draft, self._fields([document.root], document, _page_columns([document.root])))
+            _fill(draft, self._page_fields(self._wanted, [document]))
             return draft
+        self.anchor_params = anchor_params(document)
         draft.about = "One record for each page of the site that has this one's layout."
         content = selector_for([(document.root, [body])], many=False)
         draft.keys = {"when": content}
@@ -147,15 +160,20 @@ class Proposer:
         draft.fields["content"] = {"css": content, "type": "markdown"}
         return draft
 
-    def _fields(self, scopes: Sequence[Element], document: Document, columns: Sequence[Column]) -> list[Proposed]:
-        if not self._wants_some:
+    def _page_fields(self, wanted: Mapping[str, str], documents: Sequence[Document]) -> list[Proposed]:
+        """The heading first, then what stands once on a page, then lists."""
+        roots = [document.root for document in documents]
+        columns = [column for column in columns_of(roots, whole_pages=True) if column.filled >= 0.5]
+        columns.sort(key=lambda column: (column.first.tag != "h1", column.many))
+        return self._fields(wanted, roots, documents[0], columns)
+
+    @staticmethod
+    def _fields(
+        wanted: Mapping[str, str], scopes: Sequence[Element], document: Document, columns: Sequence[Column]
+    ) -> list[Proposed]:
+        if not wanted:
             return propose_fields(columns, scopes, document)
-        chosen: dict[str, Column] = {}
-        for name, example in list(self._wanted.items()):
-            column = next((column for column in columns if holds(column, example, document)), None)
-            if column := column or _column_with(example, scopes, document):
-                chosen[name] = column
-                del self._wanted[name]
+        chosen = examples.columns_with(wanted, columns, scopes, document)
         return propose_fields(list(chosen.values()), scopes, document, dict(enumerate(chosen)))
 
     def _detail_link(self, rows: Rows, document: Document) -> Column | None:
@@ -167,22 +185,16 @@ class Proposer:
                     return column
         return None
 
-    async def _fetch(self, url: str) -> Document | None:
-        try:
-            page, found = await self._probe.visit(url)
-        except (FetchError, Refused):
-            return None
-        return Document(page) if found.verdict == "page" else None
+    async def _fetch(self, addresses: Sequence[str]) -> list[Document]:
+        async def one(url: str) -> Document | None:
+            try:
+                page, found = await self._probe.visit(url)
+            except (FetchError, Refused):
+                return None
+            return Document(page) if found.verdict == "page" else None
 
-    async def _run(self, url: str, rule: dict[str, Any]) -> Extraction | None:
-        if self._probe.rules.fetch == "http":
-            return None
-        try:
-            return (await visit_with(self._probe, url, *parse({"start": "http://localhost/", "rules": [rule]}).rules))[
-                1
-            ]
-        except (FetchError, Refused):
-            return None
+        documents = await asyncio.gather(*map(one, addresses))
+        return [document for document in documents if document and document.format == "html"]
 
 
 def _fill(draft: Draft, fields: Sequence[Proposed]) -> None:
@@ -199,47 +211,17 @@ def _targets(link: Column, document: Document) -> list[str]:
     return [url for url in dict.fromkeys(urls.without_anchor(url) for url in found if url) if url != document.url]
 
 
-def _page_columns(roots: Sequence[Element]) -> list[Column]:
-    """The heading first, then what stands once on a page, then lists."""
-    columns = [column for column in columns_of(roots, whole_pages=True) if column.filled >= 0.5]
-    return sorted(columns, key=lambda column: (column.first.tag != "h1", column.many))
+def _likeliest_first(link: Column, document: Document, wanted: Mapping[str, str]) -> list[str]:
+    """A link that shows one example likely leads to the others."""
+    shown = {example.casefold() for example in wanted.values()}
+    cells = sorted(link.cells, key=lambda cells: not any(text_of(cell).casefold() in shown for cell in cells))
+    return _targets(Column(link.attribute, cells), document)
 
 
-def _column_with(example: str, scopes: Sequence[Element], document: Document) -> Column | None:
-    """The place of the example in one scope, and the same place in the others."""
-    for scope in scopes:
-        if (found := locate(example, document, scope)) is not None:
-            selector = selector_for([(scope, found.cells[0])], many=False)
-            if selector:
-                return Column(
-                    found.attribute, [[one] if selector == "." else select(selector, one)[:1] for one in scopes]
-                )
-    return None
-
-
-def _article_body(document: Document) -> Element | None:
-    """The element that holds most of the page's paragraphs."""
-    prose: Counter[Element] = Counter()
-    for paragraph in document.root.iter("p", "pre", "li"):
-        holder = next((one for one in paragraph.iterancestors() if one.tag not in ("ul", "ol", "li")), None)
-        if holder is not None and not any(map(is_furniture, paragraph.iterancestors())):
-            prose[holder] += len(text_of(paragraph))
-    return next((holder for holder, size in prose.most_common(1) if size >= _PROSE), None)
-
-
-def _is_article(document: Document, rows: Rows) -> bool:
-    """Lists within running text are part of it."""
-    body = _article_body(document)
-    if body is None or not any(child.tag == "p" for child in body):
-        return False
-    within = body in rows.elements[0].iterancestors()
-    return len(text_of(body)) > (1.5 if within else 1) * sum(len(text_of(row)) for row in rows.elements) or (
-        within and len(rows.columns) < 3
-    )
-
-
-def _not_found(wanted: Mapping[str, str], document: Document) -> str:
-    name, example = next(iter(wanted.items()))
-    texts = list({text.strip() for text in document.root.itertext() if len(text) < 200})
-    near = "".join(f' Closest: "{text}".' for text in get_close_matches(example, texts, 1))
-    return f'--want {name}: "{example}" is not on {document.url}, nor on the first pages that its rows link to.{near}'
+def _list_pattern(first: str, further: Sequence[str]) -> str | list[str]:
+    own = place_of(first)
+    others = [url for url in further if not Matcher.parse(own).matches(url)]
+    if not others:
+        return own
+    pattern = pattern_of(others)
+    return pattern if Matcher.parse(pattern).matches(first) else [own, pattern]

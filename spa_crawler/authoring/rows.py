@@ -1,6 +1,7 @@
 """Finding the repeated elements that a page is about."""
 
 import math
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from spa_crawler.extract.trees import Element
 
 _NO_ROWS = ("script", "style", "option", "td", "th", "p", "h1", "h2", "h3", "h4", "br", "pre", "code", "dd", "dt")
 _NO_CONTENT = ("head", "svg", "select", "pre", "code", "thead", "template", "p")
+_ROW_NAME = re.compile(r"(card|item|product|result|tile|post|article)(-root)?$", re.IGNORECASE)
 _FEWEST = 3
 _SAMPLE = 60
 _LOOKED_AT = 25
@@ -70,7 +72,8 @@ def candidates(root: Element) -> list[Rows]:
 
 
 def _named(rows: Rows) -> float:
-    return 1.05 if signature(rows.elements[0]) not in ("div", "span", "a") else 1
+    kind = signature(rows.elements[0])
+    return 1.1 if _ROW_NAME.search(kind) else 1 if kind in ("div", "span", "a") else 1.05
 
 
 def _is_heading_row(element: Element) -> bool:

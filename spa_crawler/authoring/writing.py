@@ -58,4 +58,8 @@ def flow(value: Any) -> str:
     text = value.replace("${", "$${")
     if _BARE.fullmatch(text) and yaml.safe_load(text) == text:
         return text
-    return f"'{text}'" if text.isprintable() and "'" not in text else yaml.dump(text, default_style='"', width=10**9).strip()
+    return (
+        f"'{text}'"
+        if text.isprintable() and "'" not in text
+        else yaml.dump(text, default_style='"', width=10**9).strip()
+    )

@@ -48,6 +48,10 @@ async def _init(url: str, wanted: dict[str, str], folder: Path | None, overrides
             raise CrawlerError(f"{url}: {error}") from None
     lines = [comment("Check a page with `spa-crawler try`, then run `spa-crawler crawl`."), f"start: {flow(url)}"]
     settings = _settings(overrides)
+    if proposer.anchor_params:
+        settings.setdefault("scope", {}).setdefault(
+            "ignore_params", [*rules.scope.ignore_params, *proposer.anchor_params]
+        )
     if "rate" not in settings:
         lines.append("rate: 4/s  # Page loads for each host.")
     lines += yaml.safe_dump(settings, allow_unicode=True, sort_keys=False).splitlines() if settings else ()
