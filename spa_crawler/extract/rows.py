@@ -5,7 +5,7 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from spa_crawler.extract.faults import quoted
+from spa_crawler.extract.faults import Unreadable, quoted
 from spa_crawler.extract.fields import Reading
 
 Readings = dict[str, Reading]
@@ -63,8 +63,21 @@ def _rows(sightings: Iterable[Sighting], key: Sequence[str]) -> list[Readings]:
         elif changed:
             row.update(seen)
         else:
+            for name, new in seen.items():
+                _refuse_window(name, row[name].value, new.value)
             row.update({name: new for name, new in seen.items() if _outranks(new, row[name], ties=True)})
     return rows
+
+
+def _refuse_window(name: str, old: object, new: object) -> None:
+    """A list that lost its head and gained a tail is a window on a longer one, as in a grid with virtual columns."""
+    if not (isinstance(old, list) and isinstance(new, list)) or old == new[: len(old)]:
+        return
+    if any(old[at:] == new[: len(old) - at] for at in range(max(1, len(old) - len(new) + 1), len(old))):
+        raise Unreadable(
+            "partial list",
+            f'field "{name}" reads cells that are drawn only while in sight. Give each column a field of its own',
+        )
 
 
 def _differ(old: Reading, new: Reading) -> bool:

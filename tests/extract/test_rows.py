@@ -120,3 +120,13 @@ def test_a_sighting_keeps_its_surroundings():
     heading = {"v": {"xpath": "./preceding::h2", "optional": True}}
     assert records(seen((0, "<b>2</b>"), body=body), each="li", fields=heading) == [{"v": "T"}]
     assert extract(both, each="li", fields=heading).problems[0].reason == 'field "v": outside its row'
+
+
+def test_a_list_of_cells_that_slides_along_its_row_is_not_given_in_part():
+    def cells(letters):
+        return "".join(f"<i>{letter}</i>" for letter in letters)
+
+    rule = {"each": "li", "fields": {"v": {"css": "i", "many": True}}}
+    assert records(seen((0, cells("ab")), (0, cells("abc"))), **rule) == [{"v": ["a", "b", "c"]}]
+    [problem] = extract(seen((0, cells("abc")), (0, cells("bcd"))), **rule).problems
+    assert "column" in problem.detail

@@ -36,7 +36,7 @@ async def scroll(tab: "Tab", step: Step, watcher: Watcher | None) -> None:
         if move == "more":
             trips += 1
             if trips >= (step.times or limits.MAX_SCROLL_TRIPS):
-                tab.warn(f"{step.where}: stopped after scrolling to the end {trips:,} times; the list goes on")
+                tab.warn(f"{step.where}: stopped at the limit of {trips:,} trips to the end; the list goes on")
                 return
             continue
         tab.restart_deadline()
