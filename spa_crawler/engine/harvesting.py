@@ -23,6 +23,9 @@ _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 class Harvester:
     def __init__(self, rules: RuleSet, intake: Intake, packer: Packer, *, keeps_pages: bool) -> None:
         self._rules, self._intake, self._packer, self._keeps_pages = rules, intake, packer, keeps_pages
+        self._reading_carried = {
+            rule.name for rule in rules.rules if any(field.source == "parent" for field in rule.all_fields())
+        }
 
     def of_page(self, job: Job, visit: Visit, found: Extraction, shortcut: str | None) -> Harvest:
         page = visit.page
@@ -39,11 +42,13 @@ class Harvester:
             *(page.fetched_at, found.rule, records, found.incomplete, entries, trail, found.notes, final, shortcut),
             validators={header: page.headers[name] for name, header in _VALIDATORS.items() if name in page.headers},
             page=_archived(page) if self._keeps_pages else None,
+            uncarried=self._is_uncarried(job, found.rule),
         )
 
     def of_earlier(self, job: Job, earlier: Earlier) -> Harvest:
         entries, trail = self._intake.found(job, earlier.links, earlier.harvest.records)
-        return replace(earlier.harvest, entries=entries, trail=trail)
+        uncarried = self._is_uncarried(job, earlier.harvest.rule)
+        return replace(earlier.harvest, entries=entries, trail=trail, uncarried=uncarried)
 
     def of_links(self, links: list[Link], fetched_at: float) -> Harvest:
         return Harvest(fetched_at, entries=[self._intake.check(link) for link in links])
@@ -56,6 +61,9 @@ class Harvester:
             return self.of_links(await asyncio.to_thread(read_sitemap, page), page.fetched_at)
         except ValueError as error:
             raise FetchError("broken sitemap", str(error), Fault.LASTING) from error
+
+    def _is_uncarried(self, job: Job, rule: str | None) -> bool:
+        return rule in self._reading_carried and not job.link.carried
 
     def _was_redirected(self, job: Job, visit: Visit) -> bool:
         """Steps, or a script that tidies the query, can leave different content at one URL. That is no redirect."""

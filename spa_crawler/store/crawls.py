@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from spa_crawler.errors import UsageError
-from spa_crawler.store.database import Database, no_crawl
+from spa_crawler.errors import StateError, UsageError
+from spa_crawler.store.database import Database, Row, no_crawl
 from spa_crawler.store.sealing import Seal
 
 MAX_NOTES = 200
@@ -30,11 +30,7 @@ class Crawl:
 
     def __init__(self, database: Database, number: int, seal: Seal) -> None:
         self.database, self.id, self.seal = database, number, seal
-        [row] = database.execute(
-            "SELECT config, name, fingerprint, shape, previous, started_at, keeps_pages, pruned "
-            "FROM crawls WHERE id = ?",
-            number,
-        )
+        row = self.row("config, name, fingerprint, shape, previous, started_at, keeps_pages, pruned")
         self.config: str = row[0]
         self.name: str = row[1]
         self.fingerprint: str = row[2]
@@ -70,7 +66,16 @@ class Crawl:
         return earlier
 
     def get(self, column: str) -> object:
-        return self.database.execute(f"SELECT {column} FROM crawls WHERE id = ?", self.id)[0][0]
+        return self.row(column)[0]
+
+    def row(self, columns: str, locking: str = "") -> Row:
+        rows = self.database.execute(f"SELECT {columns} FROM crawls WHERE id = ? {locking}", self.id)
+        if not rows:
+            raise StateError(
+                f"{self.database.name}: another run has started this crawl again, as --fresh does. "
+                "To join it, run the command without --fresh."
+            )
+        return rows[0]
 
     def update(self, **columns: object) -> None:
         changes = ", ".join(f"{column} = ?" for column in columns)

@@ -211,10 +211,16 @@ class Frontier:
         """Gives the row that the outcome belongs to, or None if that has one already."""
         self._write_outcome(job.id, job, Skipped(REDIRECTED, self.crawl.seal.close(target.link.url)))
         self.database.execute("UPDATE urls SET edges = ? WHERE id = ?", target.key, job.id)
-        number, state = queueing.take_over(target, origin)
+        number, state, rank = queueing.take_over(target, origin)
+        if state in ("pending", "working") and rank > target.rank:
+            return None  # It is yet to be read with the values that were carried to it.
         if state in ("done", "failed") or (state == "working" and isinstance(outcome, Moved)):
-            return None
-        self.database.execute("UPDATE urls SET rank = ?, lane = ? WHERE id = ?", target.rank, target.lane, number)
+            is_better = target.rank > rank or (state == "failed" and isinstance(outcome, Done))
+            if not (is_better and queueing.may_redo(number, state)):
+                return None
+        if target.rank > rank:
+            queueing.rewrite(target)
+        self.database.execute("UPDATE urls SET lane = ? WHERE id = ?", target.lane, number)
         return number
 
     def _write_outcome(self, number: int, job: Job, outcome: Outcome) -> None:
@@ -251,7 +257,7 @@ class Frontier:
             *(b"".join([entry.key for entry in harvest.entries]), number),
         )
         self._forget_records(number)
-        owner = (self.crawl.id, number, int(harvest.shortcut is not None))
+        owner = (self.crawl.id, number, int(harvest.shortcut is not None or harvest.uncarried))
         self.database.execute_many(
             f"INSERT INTO records (crawl, url, provisional, {_RECORD}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [(*owner, *record[:-1], close(record.json)) for record in harvest.records],

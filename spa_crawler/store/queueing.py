@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spa_crawler.store.crawls import Crawl
 from spa_crawler.store.database import Row
-from spa_crawler.store.values import TOO_DEEP, Entry, Trail
+from spa_crawler.store.values import REDIRECTED, TOO_DEEP, Entry, Trail
 
 KEY_BYTES = 16
 _KEYS_A_QUERY = 500
@@ -43,8 +43,7 @@ class Queueing:
         self._crawl, self._database = crawl, crawl.database
         self._max_depth, self._max_pages = max_depth, max_pages
         self._lanes: dict[str, str] = {}
-        query = f"SELECT taken FROM crawls WHERE id = ? {self._database.for_update}"
-        self._taken: int = self._database.execute(query, crawl.id)[0][0]
+        self._taken: int = crawl.row("taken", self._database.for_update)[0]
         self._may_promote = False
 
     def add(self, entries: Sequence[Entry], origin: Origin) -> None:
@@ -53,10 +52,10 @@ class Queueing:
             if entry.key not in unique or entry.rank > unique[entry.key].rank:
                 unique[entry.key] = entry
         nearer = []
-        for key, rank, state, depth in list(rows_by_key(self._crawl, "key, rank, state, depth", list(unique))):
+        for key, rank, depth in list(rows_by_key(self._crawl, "key, rank, depth", list(unique))):
             entry = unique.pop(key)
             if entry.rank > rank:
-                self._improve(entry, state, was_barred=rank == 0, depth=min(depth, origin.depth))
+                self._improve(entry, was_barred=rank == 0, depth=min(depth, origin.depth))
             if self._max_depth is not None and origin.depth < depth:
                 nearer.append(key)
         self._database.execute_many(
@@ -72,19 +71,31 @@ class Queueing:
         )
         self._bring_nearer(nearer, origin.depth)
 
-    def take_over(self, target: Entry, origin: Origin) -> tuple[int, str]:
-        """Make a row for the target of a redirect, which inherits its source's place. Gives its id and state."""
+    def take_over(self, target: Entry, origin: Origin) -> tuple[int, str, int]:
+        """Make a row for a redirect's target, which inherits its source's place. Gives its id, state and rank."""
         for number, state, rank, reason in rows_by_key(self._crawl, "id, state, rank, reason", [target.key]):
             if not (state == "waiting" or rank == 0 or reason == TOO_DEEP):
                 self.give_back()
             self._bring_nearer([target.key], origin.depth)
             self._note_lane(target)
-            return number, state
+            return number, state, rank
         self._taken -= 1
         self.add([target], origin)
         [(number, state)] = rows_by_key(self._crawl, "id, state", [target.key])
         self._taken += state != "pending"
-        return number, "new"
+        return number, "new", target.rank
+
+    def may_redo(self, number: int, state: str) -> bool:
+        """Whether a second reading could give more, and no record of the first has been streamed."""
+        query = "SELECT min(provisional) FROM records WHERE crawl = ? AND url = ?"
+        [(provisional,)] = self._database.execute(query, self._crawl.id, number)
+        return state != "done" if provisional is None else bool(provisional)
+
+    def rewrite(self, entry: Entry) -> None:
+        self._database.execute(
+            "UPDATE urls SET rank = ?, url = ?, extras = ? WHERE crawl = ? AND key = ?",
+            *(entry.rank, *self._crawl.seal.close_link(entry.link), self._crawl.id, entry.key),
+        )
 
     def give_back(self, pages: int = 1) -> None:
         self._taken -= pages
@@ -123,21 +134,20 @@ class Queueing:
     def _note_lane(self, entry: Entry) -> None:
         self._lanes.setdefault(entry.lane, entry.link.url)
 
-    def _improve(self, entry: Entry, state: str, *, was_barred: bool, depth: int) -> None:
-        where = "WHERE crawl = ? AND key = ?"
+    def _improve(self, entry: Entry, *, was_barred: bool, depth: int) -> None:
+        [(number, state, reason)] = rows_by_key(self._crawl, "id, state, reason", [entry.key])
+        has_moved = state == "skipped" and reason == REDIRECTED
         if was_barred:
             self._database.execute(
-                f"UPDATE urls SET state = ?, reason = ?, detail = ?, lane = ? {where}",
-                *(*self._standing(entry, depth), entry.lane, self._crawl.id, entry.key),
+                "UPDATE urls SET state = ?, reason = ?, detail = ?, lane = ? WHERE id = ?",
+                *(*self._standing(entry, depth), entry.lane, number),
             )
-        elif state in ("working", "failed"):
+        elif has_moved or (state in ("working", "failed", "done") and self.may_redo(number, state)):
             # It was taken without the values that are now carried to it.
-            self._crawl.requeue("key = ?", entry.key)
+            self._crawl.requeue("id = ?", number)
             self._note_lane(entry)
-        self._database.execute(
-            f"UPDATE urls SET rank = ?, url = ?, extras = ? {where}",
-            *(entry.rank, *self._crawl.seal.close_link(entry.link), self._crawl.id, entry.key),
-        )
+            self._taken += has_moved  # It had passed its place on, and gives this one back when it moves again.
+        self.rewrite(entry)
 
     def _bring_nearer(self, keys: list[bytes], depth: int) -> None:
         """A slow page can reveal a shorter way to URLs that are known already, and so to all behind them."""

@@ -79,6 +79,7 @@ class Harvest:
     shortcut: str | None = None  # Its records are provisional: the audit may take them back.
     validators: Mapping[str, str] = field(default_factory=dict)  # Headers for a conditional request.
     page: bytes | None = None
+    uncarried: bool = False  # Provisional too: its rule reads carried values, which a later link may yet bring.
 
 
 @dataclass(frozen=True, slots=True)
