@@ -27,6 +27,7 @@ from spa_crawler.store.ledger import SharedLedger
 from spa_crawler.store.sealing import Seal
 from spa_crawler.summarising import summarise
 from spa_crawler.summary import Stats, Summary
+from spa_crawler.text import printable
 from spa_crawler.typed import converter
 
 T = TypeVar("T")
@@ -55,7 +56,7 @@ class Crawler:
         self._fetcher, self._state, self._inspect = fetcher, state, inspect
         self._outputs = [outputs] if isinstance(outputs, str) else outputs
         self._plugins = Plugins(rules, plugins)
-        self._fresh, self._crawl_id, self._retry = fresh, crawl_id, retry
+        self._fresh, self._crawl_id, self._retry = fresh, crawl_id and printable(crawl_id), retry
 
     async def run(self) -> Summary:
         """Crawl, and write the outputs."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from spa_crawler.errors import OutputError
 from spa_crawler.export import Sink
-from spa_crawler.results import Records, keep_previous
+from spa_crawler.results import Records, keep_previous, write
 from spa_crawler.store import connect, reading
 from spa_crawler.store.crawls import Crawl
 
@@ -40,11 +40,12 @@ def _write(crawl: Crawl, sinks: Sequence[Sink]) -> None:
         try:
             if not complete:
                 keep_previous(crawl, sink)
-            sink.write(Records(crawl, complete))
+            write(sink, Records(crawl, complete))
         except OutputError as fault:  # One target's fault need not cost the others.
-            faults.append(str(fault))
+            faults.append(fault)
     if faults:
-        raise OutputError("\n".join([*faults, "The crawl's state is safe: the same command writes the outputs again."]))
+        advice = "The crawl's state is safe: the same command writes the outputs again."
+        raise OutputError("\n".join([*map(str, faults), advice])) from faults[0].__cause__
 
 
 async def final_records(crawl: Crawl, work: asyncio.Task[None]) -> AsyncGenerator[list[str]]:

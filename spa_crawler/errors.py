@@ -25,6 +25,10 @@ class OutputError(CrawlerError):
     pass
 
 
+class PluginError(CrawlerError):
+    """A hook raised. Its own exception is the cause."""
+
+
 class BrowserError(CrawlerError):
     """No browser could be found, started or reached."""
 

@@ -1,11 +1,13 @@
 """The small protocols by which Python code joins a crawl. One object may meet several."""
 
 import inspect
-from collections.abc import Iterable, Sequence
+import traceback
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from spa_crawler.errors import RuleSetError
+from spa_crawler.errors import CrawlerError, PluginError, RuleSetError
 from spa_crawler.export import Sink
 from spa_crawler.fetch import Fetcher
 from spa_crawler.model import Link, Page, Record
@@ -85,9 +87,30 @@ class Plugins:
         results = []
         for plugin in self._all:
             if method := getattr(plugin, hook, None):
-                result = method(*arguments)
-                results.append(await result if inspect.isawaitable(result) else result)
+                try:
+                    results.append(await _finished(method(*arguments)))
+                except CrawlerError:
+                    raise
+                except Exception as error:
+                    raise PluginError(blame(plugin, hook, error)) from error
         return results
+
+
+def blame(plugin: object, method: str, error: Exception) -> str:
+    """What the user's code raised, and where, in one line."""
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = next((frame for frame in frames if Path(__file__).parent not in Path(frame.filename).parents), frames[-1])
+    where = f"{Path(frame.filename).name}:{frame.lineno}"
+    return f"{type(plugin).__name__}.{method} ({where}) raised {type(error).__name__}: {error}"
+
+
+async def _finished(result: object) -> object:
+    """A coroutine or a generator has not run yet."""
+    if inspect.isawaitable(result):
+        result = await result
+    if isinstance(result, AsyncIterator):
+        return [item async for item in result]
+    return list(result) if isinstance(result, Iterator) else result
 
 
 def _instance(plugin: Any) -> Any:

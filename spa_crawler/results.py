@@ -8,11 +8,12 @@ from typing import Self
 
 import orjson
 
-from spa_crawler.dataset import Stored
-from spa_crawler.errors import OutputError, UsageError
+from spa_crawler.dataset import Dataset, Stored
+from spa_crawler.errors import CrawlerError, OutputError, UsageError
 from spa_crawler.export import Sink, Target, open_target
 from spa_crawler.model import Page, Record
 from spa_crawler.page_codec import load_page
+from spa_crawler.plugins import blame
 from spa_crawler.rules import RuleSet
 from spa_crawler.store import connect, reading, tally
 from spa_crawler.store.crawls import Crawl
@@ -80,7 +81,7 @@ class Results:
             keep_previous(crawl, sink)
         with self._database.snapshot():
             for sink in sinks:
-                sink.write(_Changes(crawl, complete) if changes else Records(crawl, complete))
+                write(sink, _Changes(crawl, complete) if changes else Records(crawl, complete))
 
 
 def open_sinks(
@@ -90,6 +91,15 @@ def open_sinks(
         open_target(str(target), rules, extra_columns, open_columns) if isinstance(target, str | Path) else target
         for target in targets
     ]
+
+
+def write(sink: Sink, dataset: Dataset) -> None:
+    try:
+        sink.write(dataset)
+    except Exception as error:
+        if isinstance(sink, Target) or isinstance(error, CrawlerError):
+            raise
+        raise OutputError(blame(sink, "write", error)) from error
 
 
 def keep_previous(crawl: Crawl, sink: Sink) -> None:

@@ -14,21 +14,23 @@ class Breaker:
         self._reasons: dict[str, str] = {}
         self._failures: Counter[str] = Counter()
 
-    def see(self, rule: str | None, outcome: Outcome) -> str | None:
-        """Gives the reason to stop, once there is one."""
+    @property
+    def reason(self) -> str | None:
+        """Why to stop. A page still in work can take it back, since failures often come sooner than good pages."""
+        for rule, count in self._failures.items():
+            if count >= FIRST_PAGES and rule not in self._cleared:
+                return f'the first {FIRST_PAGES} pages of rule "{rule}" all failed the same way: {self._reasons[rule]}'
+        return None
+
+    def see(self, rule: str | None, outcome: Outcome) -> None:
         if not isinstance(outcome, Done | Failed):
-            return None
+            return
         rule = outcome.harvest.rule if outcome.harvest else rule
         if rule is None or rule in self._cleared:
-            return None
-        if (
-            isinstance(outcome, Done)
-            or (outcome.harvest and outcome.harvest.records)
-            or self._reasons.setdefault(rule, outcome.reason) != outcome.reason
-        ):
+            return
+        if isinstance(outcome, Done) or (outcome.harvest and outcome.harvest.records):
             self._cleared.add(rule)
-            return None
-        self._failures[rule] += 1
-        if self._failures[rule] < FIRST_PAGES:
-            return None
-        return f'the first {FIRST_PAGES} pages of rule "{rule}" all failed the same way: {outcome.reason}'
+        elif self._failures[rule] < FIRST_PAGES:
+            self._failures[rule] += 1
+            if self._reasons.setdefault(rule, outcome.reason) != outcome.reason:
+                self._cleared.add(rule)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from spa_crawler.engine.packing import Packer
 from spa_crawler.engine.scheduler import Scheduler
 from spa_crawler.engine.visitor import Diverted, Visitor
 from spa_crawler.errors import FetchError, Refused, StateError, UsageError
+from spa_crawler.fetch.credentials import split_credentials
 from spa_crawler.fetch.faults import PROXY_UNREACHABLE
 from spa_crawler.model import Link, Page
 from spa_crawler.plugins import Failure, Plugins
@@ -130,8 +132,8 @@ class Engine:
                 failure = Failure(job.link.url, reason, detail, page, partial.incomplete if partial else (), job.link)
                 await self._plugins.call("on_error", failure)
         rule = self._rules.rule_for(job.link.url) if isinstance(outcome, Failed) and job.link.kind == "page" else None
-        if reason_to_stop := self._breaker.see(rule.name if rule else None, outcome):
-            self._stop(reason_to_stop)
+        self._breaker.see(rule.name if rule else None, outcome)
+        self._scheduler.hold(bool(self._stopped or self._breaker.reason))
 
     def _without_secrets(self, outcome: Outcome) -> Outcome:
         if isinstance(outcome, Skipped | Failed):
@@ -151,11 +153,12 @@ class Engine:
         self._breaker = Breaker(await database.run(lambda: tally.pages_by_rule(crawl)))
         if self._rules.revisit is not None and not self._fresh:
             self._reusable = await database.run(crawl.reusable)
-        if not await database.run(lambda: crawl.get("seeded")):
-            await self._add(map(self._intake.start, start_links(self._rules)), is_start=True)
+        # A start file may have changed since the last run, and so may `start` before a retry.
+        if await database.run(lambda: crawl.get("seeded")) != (checksum := _checksum_of_starts(self._rules)):
+            await self._add(map(self._intake.start, _start_links(self._rules)), is_start=True)
             named = self._rules.sitemaps is not True
             await self._add(map(self._intake.entry, _sitemap_links(self._rules, self._visitor.scope)), is_start=named)
-            await database.run(lambda: crawl.update(seeded=1))
+            await database.run(lambda: crawl.update(seeded=checksum))
 
     async def _add(self, entries: Iterator[Entry], *, is_start: bool) -> bool:
         gained = False
@@ -167,6 +170,8 @@ class Engine:
         return gained
 
     async def _find_more(self) -> bool:
+        if self._breaker.reason:
+            self._stop(self._breaker.reason)
         if self._stopped:
             return False
         if self._audit.is_needed and await self._audit.conclude():
@@ -176,7 +181,7 @@ class Engine:
 
     def _stop(self, reason: str) -> None:
         self._stopped = self._stopped or self._clean(reason)
-        self._scheduler.stop()
+        self._scheduler.hold(True)
 
     def _give_up_host(self, origin: str, cause: FetchError) -> None:
         self._scheduler.give_up(origin, cause)
@@ -224,6 +229,20 @@ def _concurrency(rules: RuleSet) -> int:
     return rules.concurrency or (_PLAIN_CONCURRENCY if has_plain else machine.default_tabs())
 
 
+def _start_links(rules: RuleSet) -> Iterator[Link]:
+    """Without their passwords, which the fetchers send to the whole origin and the state must not hold."""
+    for link in start_links(rules):
+        yield replace(link, url=split_credentials(link.url)[0]) if "@" in link.url else link
+
+
+def _checksum_of_starts(rules: RuleSet) -> int:
+    """Never 0, and within PostgreSQL's INTEGER."""
+    checksum = zlib.crc32(rules.fingerprint().encode())
+    for file in filter(None, (start.file for start in rules.start)):
+        checksum = zlib.crc32(file.read_bytes(), checksum)
+    return checksum >> 1 or 1
+
+
 def _sitemap_links(rules: RuleSet, scope: Scope) -> list[Link]:
     if rules.sitemaps is True:
         return [Link(f"{origin}/robots.txt", kind="robots") for origin in scope.origins]
@@ -231,11 +250,11 @@ def _sitemap_links(rules: RuleSet, scope: Scope) -> list[Link]:
 
 
 def _many(offered: Iterable[str] | str | None) -> Iterable[str]:
-    return [offered] if isinstance(offered, str) else offered or ()
+    return offered if isinstance(offered, Iterable) and not isinstance(offered, str) else [offered] if offered else ()
 
 
 def _hook_link(url: str) -> Link:
-    resolved = urls.resolve(url)
+    resolved = urls.resolve(url) if isinstance(url, str) else None
     if resolved is None:
         raise UsageError(f'on_idle gave "{url}", which is not an absolute http or https URL.')
     return Link(resolved, named=True)

@@ -1,6 +1,7 @@
 """Deciding, for each link, whether it may be queued and where."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from hashlib import blake2b
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from spa_crawler import urls
 from spa_crawler.engine import traps
 from spa_crawler.engine.visitor import OUT_OF_SCOPE, TOO_LONG
+from spa_crawler.errors import FetchError
 from spa_crawler.limits import MAX_URL_LENGTH
 from spa_crawler.model import Link
 from spa_crawler.politeness.pacing import Budget, Pacer
@@ -39,7 +41,8 @@ class Intake:
         """The origin that is asked for `url`, and the budgets that pay for it."""
         rule = self._rules.rule_for(url) if is_page else None
         if rule and rule.via and not rule.via.url.startswith("/"):
-            url = rule.via_link(url).url
+            with suppress(FetchError):  # It is raised again at the URL's own turn, and fails that alone.
+                url = rule.via_link(url).url
         return urls.split(url).origin, self._pacer.budgets(url, rule)
 
     def entry(self, link: Link) -> Entry:

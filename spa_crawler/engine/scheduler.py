@@ -81,8 +81,9 @@ class Scheduler:
     def lanes_of(self, origin: str) -> list[str]:
         return [lane.name for lane in self._lanes.values() if lane.origin == origin]
 
-    def stop(self) -> None:
-        self._stopping = True
+    def hold(self, stopping: bool) -> None:
+        """While stopping, no job is handed out, and `take` ends once those in work have."""
+        self._stopping = stopping
         self._changed.set()
 
     async def _survey(self) -> None:

@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 
 from spa_crawler import urls
 from spa_crawler.engine.extracting import Extracting
-from spa_crawler.errors import Fault, FetchError, Refused
+from spa_crawler.errors import CrawlerError, Fault, FetchError, Refused
 from spa_crawler.extract import Extractor
 from spa_crawler.fetch import Fetcher, Request
+from spa_crawler.fetch.faults import PROXY_UNREACHABLE
 from spa_crawler.fetch.stack import build_fetcher
 from spa_crawler.limits import MAX_URL_LENGTH
 from spa_crawler.model import Extraction, Link, Mode, Page
 from spa_crawler.plugins import Plugins
 from spa_crawler.politeness.gate import RobotsGate
-from spa_crawler.politeness.pacing import Ledger, Pacer
+from spa_crawler.politeness.pacing import Ledger, Pacer, Paused
 from spa_crawler.rules import Rule, RuleSet, Scope
 
 OUT_OF_SCOPE = "out of scope"
@@ -93,7 +94,13 @@ class Visitor:
         request = Request(
             sent.url, sent.method, sent.body, headers or {}, link.kind, mode, rule, timeout, reader, admit, self.inspect
         )
-        page = await self._fetcher.fetch(request)
+        try:
+            page = await self._fetch(request)
+        except FetchError as error:
+            is_elsewhere = bool(hops) and urls.split(hops[-1]).origin != urls.split(first).origin
+            if is_elsewhere and error.fault is Fault.UNREACHABLE and error.reason != PROXY_UNREACHABLE:
+                raise FetchError(error.reason, error.detail) from error  # The host that redirected is up.
+            raise
         if link.kind != "page":
             return Visit(page, None)
         if sent is not link:
@@ -153,7 +160,16 @@ class Visitor:
             raise Refused(ROBOTS, url)
 
     async def _fetch_robots(self, url: str) -> Page:
-        return await self._fetcher.fetch(Request(url, kind="robots", mode="http", timeout=self.rules.timeout))
+        return await self._fetch(Request(url, kind="robots", mode="http", timeout=self.rules.timeout))
+
+    async def _fetch(self, request: Request) -> Page:
+        """A user's fetcher lets its own library's errors through. One URL's fault must not end every run."""
+        try:
+            return await self._fetcher.fetch(request)
+        except (FetchError, Refused, Diverted, Paused, CrawlerError):
+            raise
+        except Exception as error:
+            raise FetchError(f"the fetcher raised {type(error).__name__}", str(error)) from error
 
 
 def acts(rule: Rule | None) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -24,9 +25,11 @@ from spa_crawler.rules.selectors import Selector
 from spa_crawler.rules.source import Items, Map, Mistake, shown, suggest
 from spa_crawler.rules.start import Start, Survey, survey
 from spa_crawler.rules.start_file import column_key
+from spa_crawler.text import redact
 
 USER_AGENT = "spa-crawler/0.1"
 _NOT_DECIDING_RECORDS = ("where", "rate", "timeout")
+_BARE_ORIGIN = re.compile(r"https?://[^/?#@\s]+/?")  # Says where the site is, as every record's `_url` does.
 # Hiding these would only garble messages and fixtures.
 _PUBLIC_HEADERS = ("accept", "accept-language", "accept-encoding", "content-type", "origin", "referer", "user-agent")
 
@@ -141,7 +144,7 @@ class RuleSet(Section):
         return frozenset(filter(None, self._secrets()))
 
     def _secrets(self) -> Iterator[str | None]:
-        yield from self.variables.values()
+        yield from (value for value in self.variables.values() if not _BARE_ORIGIN.fullmatch(value))
         yield from self.cookies.values()
         for headers in self.headers:
             for name, value in headers.values.items():
@@ -161,7 +164,7 @@ class RuleSet(Section):
         """A hash of what decides the records. Pace, limits, credentials and layout are no part of it."""
         scope = self.scope
         deciding = [self.start, self.sitemaps, scope.allow, scope.deny, scope.ignore_params, self.rules]
-        return hashlib.sha256(json.dumps(deciding, default=_essence).encode()).hexdigest()
+        return hashlib.sha256(redact(json.dumps(deciding, default=_essence)).encode()).hexdigest()
 
 
 def _essence(value: Any) -> object:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 PLACEHOLDER = re.compile(r"\{([\w-]*)\}")
 _ONLY_AN_ORIGIN = re.compile(r"\w+://[^/?#]*")
 _GRAPHQL_KEY = "query"
+_INT_VARIABLE = re.compile(r"\$(\w+)\s*:\s*Int\b")
 
 
 def placeholders(template: str) -> list[str]:
@@ -46,7 +47,10 @@ def body_placeholders(body: object, key: str = "") -> Iterator[str]:
 
 def fill_body(body: Any, values: Mapping[str, str], key: str = "") -> Any:
     if isinstance(body, dict):
-        return {name: fill_body(value, values, name) for name, value in body.items()}
+        filled = {name: fill_body(value, values, name) for name, value in body.items()}
+        if isinstance(query := body.get(_GRAPHQL_KEY), str) and isinstance(filled.get("variables"), dict):
+            _type_variables(query, filled["variables"])
+        return filled
     if isinstance(body, list):
         return [fill_body(value, values) for value in body]
     if not isinstance(body, str):
@@ -54,6 +58,13 @@ def fill_body(body: Any, values: Mapping[str, str], key: str = "") -> Any:
     if _is_graphql(key, body):
         return _fill_graphql(body, values)
     return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), body)
+
+
+def _type_variables(query: str, variables: dict[str, Any]) -> None:
+    """A URL holds only text, which a GraphQL server refuses for a variable that the query declares an Int."""
+    for name in _INT_VARIABLE.findall(query):
+        if isinstance(text := variables.get(name), str) and re.fullmatch(r"-?[0-9]{1,18}", text):
+            variables[name] = int(text)
 
 
 def _is_graphql(key: str, text: str) -> bool:
