@@ -13,7 +13,18 @@ from spa_crawler.extract.trees import Element
 _UNSEEN = ("script", "style", "template", "noscript", "svg", "head", "select", "iframe")
 _FURNITURE = ("nav", "aside", "footer", "form", "dialog")
 _FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "menu", "menubar", "tablist", "complementary", "toolbar")
-_FURNITURE_WORDS = ("nav", "menu", "sidebar", "breadcrumb", "paginat", "pager", "footer", "toolbar", "cookie")
+_FURNITURE_WORDS = (
+    "nav",
+    "menu",
+    "sidebar",
+    "breadcrumb",
+    "paginat",
+    "pager",
+    "footer",
+    "toolbar",
+    "cookie",
+    "skiplink",
+)
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _NO_PAGE = re.compile(r"#?$|javascript:|mailto:|tel:")
 _ONE_OF_MANY = re.compile(r"\.(tag|chip|keyword)$")  # Even if the pages seen have one each.

@@ -12,6 +12,8 @@ from spa_crawler.extract.texts import text_of
 from spa_crawler.extract.trees import Element
 
 _MOST_FIELDS = 30
+_BRITTLE = 3  # Steps from parent to child in a selector. Such fields are left out if there are plenty of others.
+_PLENTY = 8
 _ENOUGH_TO_REQUIRE = 8  # Rows that all have a value, before it is demanded of every row.
 
 
@@ -23,7 +25,7 @@ class Proposed:
 
     @property
     def example(self) -> str:
-        return self.column.read(self.column.first)
+        return self.column.read(self.column.first)[:50]
 
 
 def propose_fields(
@@ -45,7 +47,8 @@ def propose_fields(
         elif column.filled < 1 or not is_sure:
             keys["optional"] = True
         fields[name] = Proposed(name, keys, column)
-    return list(fields.values())
+    sturdy = [field for field in fields.values() if field.keys.get("css", "").count(" > ") < _BRITTLE]
+    return sturdy if len(sturdy) >= _PLENTY and not names else list(fields.values())
 
 
 def _named_cells(column: Column, scopes: Sequence[Element]) -> list[list[Element]]:

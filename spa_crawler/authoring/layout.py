@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from spa_crawler.authoring.columns import is_furniture
+from spa_crawler.authoring.columns import columns_of, is_furniture
 from spa_crawler.authoring.naming import is_price
 from spa_crawler.authoring.rows import Rows
 from spa_crawler.extract import Document
@@ -28,6 +28,11 @@ def is_one_item(document: Document, rows: Rows | None) -> bool:
         if has_heading and element.text and len(element) < 3 and is_price(text_of(element)):
             has_price |= not any(map(is_furniture, element.iterancestors()))
     return has_price
+
+
+def is_bare(document: Document) -> bool:
+    """Nothing but a heading, apart from the site's frame."""
+    return all(column.first.tag == "h1" for column in columns_of([document.root], whole_pages=True))
 
 
 def article_body(document: Document) -> Element | None:

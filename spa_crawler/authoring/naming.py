@@ -15,7 +15,7 @@ from spa_crawler.extract.trees import Element
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
 _MUTE = set(
     "ag ant body box button btn caption card cell chip class col column container content data div el field flex grid "  # noqa: SIM905
-    "id inner item itemprop label link list mat mdc mui outer paper primary qa role root row secondary span test "
+    "cdk id inner item itemprop label link list mat mdc mui outer paper primary qa role root row secondary span test "
     "table testid text typography v value wrap wrapper cy h p subtitle default medium large gutter bottom no".split()
 )
 _CURRENCY = r"[$€£¥₹₽₩]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b"
@@ -28,7 +28,7 @@ _LONG_TEXT = 60
 def name_of(column: Column, row: Element, taken: Collection[str]) -> str:
     names = [name for name in _names(column, row) if name]
     if column.many:
-        names = [name if name.endswith("s") else f"{name}s" for name in names]
+        names = [name if name.endswith("s") else re.sub(r"(?<=[^aeiou])y$", "ie", name) + "s" for name in names]
     numbered = (f"{names[0]}_{number}" for number in range(2, len(taken) + 3))
     return next(name for name in (*names, *numbered) if name not in taken)
 
@@ -44,10 +44,11 @@ def type_of(column: Column, name: str, document: Document) -> dict[str, Any]:
                 read_date(cell.get("datetime") or text_of(cell), document.language, document.page.fetched_at)
             return {"type": "date"}
         if all(map(_QUANTITY.fullmatch, texts)) and not name.endswith(_NOT_QUANTITIES):
-            is_whole = all(isinstance(read_number(text, document.language), int) for text in texts)
+            for text in texts:
+                read_number(text, document.language)
             units = {re.sub(r"[-−\d.,'’ ]|s$", "", text) for text in texts}
             if len(units) == 1:  # Or "2 kg" and "300 g" would pass for comparable.
-                return {"type": "integer" if is_whole and all(map(str.isdecimal, texts)) else "number"}
+                return {"type": "number"}  # Never "integer": a later row may have a fraction.
     except Unreadable:
         pass
     return {}
@@ -63,7 +64,7 @@ def _names(column: Column, row: Element) -> Iterator[str]:
     if column.attribute:
         kind = "url" if column.attribute == "href" else "image"
         yield kind
-        yield from (f"{name}_{kind}" for name in _from_hooks(element))
+        yield from (f"{name}_{kind}" for name in _from_hooks(element, row))
         return
     texts = [text for values in column.values for text in values]
     lineage = [element]
@@ -72,7 +73,7 @@ def _names(column: Column, row: Element) -> Iterator[str]:
     inside = [step for step in lineage if step is not row]
     for step in inside:
         yield _slug(_label(step, row.getparent() is None))
-    yield from _from_hooks(element) if inside else ()
+    yield from _from_hooks(element, row) if inside else ()
     if any(str(step.tag) in ("h1", "h2", "h3", "h4", "h5", "h6") for step in lineage):
         yield "title"
     if all(re.search(_CURRENCY, text) and len(text) < 25 for text in texts):
@@ -80,15 +81,22 @@ def _names(column: Column, row: Element) -> Iterator[str]:
     if element.tag == "time":
         yield "date"
     for step in inside[1:]:
-        yield from _from_hooks(step)
+        yield from _from_hooks(step, row)
     if sum(map(len, texts)) > _LONG_TEXT * len(texts):
         yield "description"
+    if all(map(str.isdecimal, texts)):
+        yield "number"
     yield "title" if any(step.tag == "a" for step in lineage) and not column.many else "text"
 
 
-def _from_hooks(element: Element) -> Iterator[str]:
+def _from_hooks(element: Element, row: Element) -> Iterator[str]:
+    mute = _MUTE.union(re.findall(r"\b([a-z]{2,3})-", row.get("class", "")))  # A library's prefix.
     for hook in hooks(element):
-        words = [word for word in map(str.lower, _WORD.findall(hook.rpartition("__")[2] or hook)) if word not in _MUTE]
+        words = [
+            word
+            for word in map(str.lower, _WORD.findall(hook.rpartition("__")[2] or hook))
+            if word not in mute and len(word) > 2
+        ]
         if words:
             yield "_".join(words[-2:] if hook.startswith("[") and "class*" not in hook else words[-1:])
 

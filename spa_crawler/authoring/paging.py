@@ -89,7 +89,7 @@ def _says(control: Element, words: re.Pattern[str]) -> bool:
 
 
 def _target(link: Element, document: Document) -> str | None:
-    url = document.resolve(link.get("href", "#"))
+    url = document.resolve(link.get("href", "")) if link.get("href", "").strip("#") else None
     if url is None or urls.without_anchor(url) == document.url or urls.split(url).host != urls.split(document.url).host:
         return None
     return urls.without_anchor(url)

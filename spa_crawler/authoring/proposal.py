@@ -63,7 +63,9 @@ class Proposer:
             )
             return next(holding, None)
         best = next(found, None)
-        return None if best is None or best.in_furniture or layout.is_article(document, best) else best
+        if best and best.in_furniture:  # On a bare front page, the menu is the way in.
+            return best if layout.is_bare(document) and self._detail_link(best, document) else None
+        return None if best is None or layout.is_article(document, best) else best
 
     async def _of_list(self, url: str, document: Document, rows: Rows) -> list[Draft]:
         each, paging = _each(rows, document), find_paging(document, rows.elements)
@@ -82,7 +84,7 @@ class Proposer:
         if follow:
             listing.remarks["follow"] = ", and ".join(follow.values()).capitalize()
         if listing.fields:
-            await add_steps(self._probe, url, listing, paging.step, len(rows.elements))
+            await add_steps(self._probe, url, listing, rows.elements, paging.step, all_columns=not self._wanted)
         if self._wanted and len(drafts) > 1 and not self._missing(drafts[0]):
             listing.name, listing.about, listing.fields = "list", "The list is fetched for its links.", {}
             del listing.keys["each"]
@@ -199,7 +201,7 @@ class Proposer:
 
 def _fill(draft: Draft, fields: Sequence[Proposed]) -> None:
     draft.fields = {field.name: field.keys for field in fields}
-    draft.remarks |= {f"fields.{field.name}": field.example[:50] for field in fields}
+    draft.remarks |= {f"fields.{field.name}": field.example for field in fields}
 
 
 def _each(rows: Rows, document: Document) -> str | None:
