@@ -96,7 +96,11 @@ class Engine:
             return await self._find_sitemaps(job), None
         earlier = await self._recall(job)
         if earlier and time.time() - earlier.harvest.fetched_at < (self._rules.revisit or 0):
+            if earlier.led_to:
+                return self._judge.of_redirect(job, earlier.led_to), None
             return Done(self._harvester.of_earlier(job, earlier)), None
+        if earlier and earlier.led_to:
+            earlier = None  # Its validators are another URL's.
         async with self._isolation.alone() if job.crashes >= _SUSPECT_AFTER else self._isolation.together():
             visit, shortcut = await self._audit.visit(job.link, earlier.harvest.validators if earlier else None)
         if earlier and visit.page.status == 304:

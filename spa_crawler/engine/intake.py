@@ -24,12 +24,14 @@ _MOST_CACHED = 20_000
 class _Checked(NamedTuple):
     entry: Entry
     shape: str | None  # Only if a rule would read records there.
+    section: str | None = None  # Only if none would.
 
 
 class Intake:
     def __init__(self, rules: RuleSet, scope: Scope, pacer: Pacer) -> None:
         self._rules, self._scope, self._pacer = rules, scope, pacer
         self._checked: dict[str, _Checked] = {}
+        self._sections = traps.Sections()
 
     def key(self, link: Link) -> bytes:
         name = urls.identity(link.url, self._rules.scope.ignore_params)
@@ -60,10 +62,16 @@ class Intake:
     def found(self, job: Job, links: Iterable[Link], records: Sequence[Packed]) -> tuple[list[Entry], Trail]:
         checked = [self._cached(link) for link in links]
         own_shape = traps.shape(job.link.url)
-        offer = sorted([entry.key for entry, shape in checked if shape and shape != own_shape])
+        offer = sorted([entry.key for entry, shape, _ in checked if shape and shape != own_shape])
         offer += [record.digest.encode() for record in records]
-        trail = traps.extend(job.trail, job.link.url, blake2b(b"".join(offer), digest_size=6).hexdigest())
-        entries = [entry for entry, _ in checked]
+        digest = blake2b(b"".join(offer), digest_size=6)
+        own_section, fruitful = traps.section(job.link.url), self._sections.fruitful
+        self._sections.see(own_section, digest.digest())
+        # A directory's pages lead to records only through the lists that they link to.
+        lists = [entry.key for entry, _, section in checked if section in fruitful and section != own_section]
+        digest.update(b"".join(sorted(lists)))
+        trail = traps.extend(job.trail, job.link, digest.hexdigest())
+        entries = [entry for entry, _, _ in checked]
         if cause := traps.endless_trail(trail):
             entries = [entry if entry.barred else entry._replace(barred=LINK_TRAP, detail=cause) for entry in entries]
         return entries, trail
@@ -92,7 +100,9 @@ class Intake:
             return _Checked(Entry(self.key(link), "", link, _UNNAMED), None)
         if cause := traps.endless_path(url):
             return _Checked(Entry(self.key(link), "", link, LINK_TRAP, cause), None)
-        return _Checked(self.entry(link), traps.shape(url) if any(map(gives_records, rules)) else None)
+        if any(map(gives_records, rules)):
+            return _Checked(self.entry(link), traps.shape(url))
+        return _Checked(self.entry(link), None, traps.section(url))
 
 
 def gives_records(rule: Rule) -> bool:

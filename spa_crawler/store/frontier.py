@@ -146,9 +146,11 @@ class Frontier:
 
     @transaction
     def recall(self, job: Job, earlier: Crawl) -> Earlier | None:
-        columns = "id, state, extras, fetched_at, rule, validators, shortcut, edges"
-        seal = self.crawl.seal
-        for number, state, extras, at, rule, validators, shortcut, edges in rows_by_key(earlier, columns, [job.key]):
+        columns = "id, state, url, extras, fetched_at, rule, validators, shortcut, edges"
+        seal, key = self.crawl.seal, job.key
+        for reason, edges in rows_by_key(earlier, "reason, edges", [job.key]):
+            key = edges if reason == REDIRECTED else key
+        for number, state, url, extras, at, rule, validators, shortcut, edges in rows_by_key(earlier, columns, [key]):
             if state != "done" or extras != seal.close_link(job.link)[1]:
                 return None
             of_url = "WHERE crawl = ? AND url = ?"
@@ -159,7 +161,8 @@ class Frontier:
             harvest = Harvest(at, rule, records, shortcut=shortcut, validators=orjson.loads(validators or "{}"))
             if self.crawl.keeps_pages and pages:
                 harvest = replace(harvest, page=pages[0][0])
-            return Earlier(harvest, [seal.open_link(url, extras) for _, url, extras in links])
+            led_to = None if key == job.key else seal.open(url)
+            return Earlier(harvest, [seal.open_link(*link) for _, *link in links], led_to)
         return None
 
     def _queueing(self) -> Queueing:

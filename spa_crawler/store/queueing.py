@@ -161,4 +161,4 @@ class Queueing:
                 if reason == TOO_DEEP and depth <= self._max_depth:
                     self._database.execute("UPDATE urls SET state = 'waiting', reason = NULL WHERE id = ?", number)
                     self._may_promote = True
-                todo.append((keys_in(edges), depth + 1))
+                todo.append((keys_in(edges), depth + (reason != REDIRECTED)))

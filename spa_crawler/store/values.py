@@ -88,6 +88,7 @@ class Earlier:
 
     harvest: Harvest
     links: Sequence[Link]
+    led_to: str | None  # Where it was redirected; the harvest is that page's.
 
 
 @dataclass(frozen=True, slots=True)

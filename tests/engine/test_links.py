@@ -159,3 +159,43 @@ async def test_via_asks_the_api_and_keeps_the_page_s_url(server):
     crawled = await crawl(rule_set(server, rule, scope={"allow": "/item/*"}))
     assert crawled.records == [{"name": "seven", "_url": f"{server.url}/item/7", "_rule": "item"}]
     assert not server.under("/item")
+
+
+async def test_a_long_directory_of_lists_is_no_trap(server):
+    size = MAX_BARREN_HOPS + 10
+    names = server.catalogue(size)
+    for number in range(size):
+        server.links(f"/directory/{number}", f"/brand/{'x' * (number + 1)}", f"/directory/{number + 1}")
+        server.links(f"/brand/{'x' * (number + 1)}", f"/item/{number}")
+    assert (await crawl(rule_set(server, start=f"{server.url}/directory/0"))).names == names
+
+
+async def test_a_calendar_with_empty_days_is_a_trap(server):
+    def month(request):
+        number = int(request.query["n"])
+        return html_reply(f"<a href=/day/{number}>day</a><a href=/month?n={number + 1}>next</a>")
+
+    server.catalogue(1)
+    server.handle("/month", month)
+    server.fallback = lambda request: html_reply("<a href=/item/0>offer</a><a href=/month?n=0>today</a>")
+    crawled = await crawl(rule_set(server, start=f"{server.url}/month?n=0", scope={"max_pages": 400}))
+    assert set(crawled.skipped) == {"link trap"}
+
+
+async def test_an_old_archive_that_a_rule_follows_is_no_trap(server):
+    months = [f"/item/{year}-{month}" for year in range(1940, 1950) for month in range(1, 13)]
+    for month, following in zip(months, [*months[1:], months[0]], strict=True):
+        server.html(month, f"<h1>{month}</h1><a href={following}>next</a>")
+    crawled = await crawl(rule_set(server, ITEM | {"follow": "a"}, start=server.url + months[0]))
+    assert crawled.names == sorted(months)
+
+
+async def test_a_redirect_is_no_hop_when_a_shorter_way_to_it_turns_up(server):
+    names = server.catalogue(1)
+    server.links("/", "/slow", "/a")
+    server.html("/slow", "<a href=/old>old</a>", delay=0.5)
+    server.links("/a", "/b")
+    server.links("/b", "/old")
+    server.redirect("/old", "/new")
+    server.links("/new", "/item/0")
+    assert (await crawl(rule_set(server, scope={"max_depth": 3}))).names == names

@@ -102,3 +102,14 @@ async def test_pages_are_archived_and_broken_links_know_their_holders(server, tm
             (f"{server.url}/gone", "HTTP 404", [f"{server.url}/", f"{server.url}/item/0"])
         ]
         assert sum(pages for _, pages in results.throughput()) == 2
+
+
+async def test_revisit_reuses_a_page_that_was_reached_by_a_redirect(server, tmp_path):
+    names = server.catalogue(1)
+    server.links("/", "/old")
+    server.redirect("/old", "/item/0")
+    for _ in range(3):
+        assert (await crawl(rule_set(server, revisit="1h"), state=tmp_path)).names == names
+    assert (len(server.asked("/old")), len(server.asked("/item/0"))) == (1, 1)
+    server.links("/old", "/")
+    assert (await crawl(rule_set(server, revisit="1ms"), state=tmp_path)).names == []
