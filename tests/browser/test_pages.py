@@ -17,7 +17,8 @@ def test_only_failures_that_may_cost_data_are_reported(stage, new_server):
         stage.server.json(path, 1, status=status)
     stage.server.handle("/busy", lambda _: web.Response(status=429, headers={"Retry-After": "9"}))
     script = f"""for (const url of ['/items', '/me', '/gone', '/collect', '/busy', '{other.url}/widget']) fetch(url);
-        import('/chunk.js'); const stop = new AbortController(); fetch('/never', {{signal: stop.signal}}); stop.abort()"""
+        import('/chunk.js');
+        const stop = new AbortController(); fetch('/never', {{signal: stop.signal}}); stop.abort()"""
     result = stage.run(script)
     assert sorted(failed(result)) == [("busy", 429), ("chunk.js", 502), ("items", 500)]
     assert next(call for call in result.page.failed_calls if call.status == 429).headers["retry-after"] == "9"

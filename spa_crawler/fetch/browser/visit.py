@@ -116,7 +116,7 @@ class Visit:
     async def _read(self, view: View) -> Reading:
         tab = self._tab
         await tab.traffic.copied()
-        reply = tab.passage.reply
+        reply, inner = tab.passage.reply, view.frame
         page = Page(
             url=view.url,
             body=view.dom,
@@ -125,8 +125,7 @@ class Visit:
             requested_url=self._request.url,
             mode=self._mode,
             rendered=True,
-            frame=view.frame
-            and Page(view.frame.url, view.frame.dom, mode=self._mode, rendered=True, fetched_at=self._fetched_at),
+            frame=Page(inner.url, inner.dom, rendered=True, fetched_at=self._fetched_at) if inner else None,
             rows=self._rows,
             links=self._links,
             responses=tuple(tab.responses),

@@ -3,6 +3,7 @@
 const TRACKER_HOST = new RegExp(settings.trackerHost);
 const isTracker = (url) => TRACKER_HOST.test(url.hostname) && !TRACKER_HOST.test(location.hostname);
 const TRACKER_PATH = new RegExp(settings.trackerPath);
+const SIGN_OUT = /(log|sign)[-_]?(out|off)/i;
 const CACHE_BUSTER = /\d{10,}|0\.\d{6,}/g;
 
 const calls = {
@@ -41,7 +42,8 @@ function beginCall(method, address, body) {
   const call = (endpoint + url.search + (typeof body === "string" ? body.slice(0, 2000) : "")).replace(CACHE_BUSTER, "");
   const now = real.now();
   const last = calls.byEndpoint.get(endpoint);
-  const unsafe = calls.holdWrites && method !== "GET";
+  const unsafe =
+    (calls.holdWrites && method !== "GET") || (clock.running?.delay > settings.shortMs && SIGN_OUT.test(url.pathname));
   const sendAt = unsafe ? now + 10_000 : last ? Math.max(now, last.sendAt + clock.now() - last.askedAt) : now;
   const seen = { sendAt, askedAt: clock.now(), first: last?.first ?? now, count: (last?.count ?? 0) + 1 };
   calls.byEndpoint.set(endpoint, seen);
