@@ -1,6 +1,7 @@
 """Rates: one budget for each host, for each rule with a rate, and for each of `limits`."""
 
 import asyncio
+import math
 import random
 import time
 from collections.abc import Mapping, Sequence
@@ -40,6 +41,8 @@ class Budget:
         self.name = name
         self.interval = 0.0
         self.slowdown = 0.0
+        self.enough = math.inf  # The least spacing that has had a good reply since two refusals came in a row.
+        self.was_refused = False
         self.limiter: AsyncLimiter | None = None
         self.senders_waiting = 0
         self.handed_out_at = self.sent_at = self.slowed_at = self.paused_until = -1e9
@@ -114,10 +117,16 @@ class Pacer:
         host = self.host(url)
         if sent_at >= host.slowed_at:  # Refusals of requests that were already under way say nothing new.
             host.slowed_at = time.monotonic()
-            host.slowdown = min(max(2 * host.spacing, _FIRST_SLOWDOWN), _MOST_SLOWDOWN)
+            if host.was_refused or not host.slowdown:
+                host.enough = math.inf
+            host.was_refused = True
+            # Lone refusals at a pace that has worked are not about the pace, and must not add up to a standstill.
+            wanted = max(2 * min(host.spacing, host.enough), host.slowdown, _FIRST_SLOWDOWN)
+            host.slowdown = min(wanted, _MOST_SLOWDOWN)
 
     def speed_up(self, url: str) -> None:
         host = self.host(url)
+        host.enough, host.was_refused = min(host.enough, host.spacing), False
         host.slowdown = host.slowdown * _RECOVERY if host.slowdown > 0.005 else 0
 
     async def _wait(self, budgets: Sequence[Budget], patient: bool) -> float:
