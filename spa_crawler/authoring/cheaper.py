@@ -88,18 +88,18 @@ def _sources(page: Page, rule: Rule, records: list[Record]) -> Iterator[_Source]
         lists = [path for path in _paths([data]) if "[]" not in path] if rule.each else [None]
         for rows in lists:
             items = [data] if rows is None else search(rows, data)
-            if isinstance(items, list) and len(items) == len(records) and (paths := _mapped(items, records)):
+            if isinstance(items, list) and len(items) == len(records) and (paths := _mapped(items, records, page.url)):
                 yield _Source(call, rows, paths)
                 break
 
 
-def _mapped(items: Sequence[Any], records: list[Record]) -> dict[str, str]:
+def _mapped(items: Sequence[Any], records: list[Record], base: str) -> dict[str, str]:
     paths, found = _paths(items), {}
     for name in records[0]:
         values = [record.get(name) for record in records]
         for path in paths if not all(map(is_empty, values)) else ():
             with suppress(Unreadable):
-                if all(_same(search(path, item), value) for item, value in zip(items, values, strict=True)):
+                if all(_same(search(path, item), value, base) for item, value in zip(items, values, strict=True)):
                     found[name] = path
                     break
     return found
@@ -125,11 +125,14 @@ def _name(key: str) -> str:
     return key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key)
 
 
-def _same(data: Any, shown: Any) -> bool:
+def _same(data: Any, shown: Any, base: str | None = None) -> bool:
+    """With `base`, a relative URL is the same as the absolute one."""
     if isinstance(data, list) and isinstance(shown, list):
-        return len(data) == len(shown) and all(map(_same, data, shown))
+        return len(data) == len(shown) and all(_same(*pair, base) for pair in zip(data, shown, strict=True))
     if isinstance(data, dict) and isinstance(shown, dict):
         return data.keys() == shown.keys() and all(_same(data[key], shown[key]) for key in data)
+    if base and isinstance(data, str) and "/" in data and urls.resolve(data, base) == shown is not None:
+        return True
     if isinstance(shown, str) and isinstance(data, str | int | float):
         return collapse(str(data)) == shown
     return bool(data == shown) and isinstance(data, bool) == isinstance(shown, bool)
@@ -151,13 +154,13 @@ def _via_rule(rule: Rule, url: str, source: _Source) -> Draft:
     if call.method != "GET":
         with suppress(ValueError):
             target = {"url": via, "method": call.method, "json": json.loads(body)}
-    draft = Draft(rule.name, "Checked on this page alone. It follows no links, since the reply has none.")
+    draft = Draft(rule.name, "Checked on this page alone. It follows no links: see `follow: {json, template}`.")
     draft.keys = {"match": match, "fetch": "http", "via": target}
     if source.rows:
         draft.keys["each"] = {"json": source.rows}
     for name, path in source.paths.items():
         field = rule.fields.get(name)
-        keys: dict[str, Any] = {"json": path}
+        keys: dict[str, Any] = {"json": path} | ({"type": "url"} if field and field.type == "url" else {})
         keys |= {"many": True} if field and field.many else {} if field and field.required else {"optional": True}
         draft.fields[name] = keys
     return draft

@@ -1,8 +1,10 @@
 """`init --want`: finding where a page shows an example value."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
+from itertools import islice
 
 from spa_crawler.authoring.columns import Column
 from spa_crawler.authoring.hooks import select, selector_for
@@ -11,6 +13,8 @@ from spa_crawler.extract.numbers import read_number
 from spa_crawler.extract.texts import collapse, text_of
 from spa_crawler.extract.trees import Element
 
+_MOST_ROWS = 200
+_NOT_WORD = re.compile(r"\W+")
 _VALUE_ATTRIBUTES = ("href", "src", "content", "value", "datetime", "title", "alt", "aria-label")
 
 
@@ -32,10 +36,11 @@ def holds(column: Column, example: str, document: Document) -> bool:
 
 def locate(example: str, document: Document, scope: Element) -> Column | None:
     """The innermost element that shows the example, or else has it as an attribute, or else as part of its text."""
-    shown = [(element, text_of(element)) for element in scope.iter() if _is_shown(element)]
+    near = list(_around(_gist(example), scope))
+    shown = [(element, text_of(element)) for element in near if _is_shown(element)]
     equal = [element for element, text in shown if _is_example(text, example, document)]
     if not equal:
-        for element in scope.iter():
+        for element in near:
             for name, value in element.items():
                 if (name in _VALUE_ATTRIBUTES or name.startswith("data-")) and _is_example(value, example, document):
                     return Column(name, [[element]])
@@ -43,6 +48,35 @@ def locate(example: str, document: Document, scope: Element) -> Column | None:
     among = set(found)
     innermost = [element for element in found if among.isdisjoint(element)]
     return Column(None, [[min(innermost, key=lambda element: element.tag != "h1")]]) if innermost else None
+
+
+def rows_showing(wanted: Mapping[str, str], rows: Sequence[Element]) -> list[Element]:
+    """The few rows that an example may be from."""
+    found: list[Element] = []
+    for gist in map(_gist, wanted.values()):
+        found += islice((row for row in rows if _may_show(gist, row)), _MOST_ROWS)
+    return found
+
+
+def _gist(example: str) -> str:
+    """What is left of the example however the page writes it: as a relative URL, or with other separators."""
+    if "/" in example and " " not in example:
+        example = example.rstrip("/").rpartition("/")[2]
+    elif re.fullmatch(r"\d+\.\d+", example):
+        example = example.rstrip("0")
+    return _NOT_WORD.sub("", example).casefold()
+
+
+def _may_show(gist: str, element: Element) -> bool:
+    text = "".join([*map(str, element.itertext()), *(value for one in element.iter() for value in one.values())])
+    return gist in _NOT_WORD.sub("", text).casefold()
+
+
+def _around(gist: str, element: Element) -> Iterator[Element]:
+    if _may_show(gist, element):
+        yield element
+        for child in element:
+            yield from _around(gist, child)
 
 
 def _is_shown(element: Element) -> bool:

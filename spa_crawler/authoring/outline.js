@@ -13,7 +13,8 @@
   const found = marks.map((mark) => ({ ...mark, element: find(mark.steps) })).filter(({ element }) => element);
   found[0]?.element.scrollIntoView({ block: "nearest", behavior: "instant" });
   const layer = document.createElement("spa-crawler-outlines");
-  for (const { element, label, colour, dashed } of found) {
+  for (const [element, own] of Map.groupBy(found, (mark) => mark.element)) {
+    const { colour, dashed } = own.at(-1);
     const { left, top, width, height } = element.getBoundingClientRect();
     if (!width && !height) continue;
     const box = layer.appendChild(document.createElement("div"));
@@ -21,8 +22,8 @@
       width: ${width}px; height: ${height}px; outline: 2px ${dashed ? "dashed" : "solid"} ${colour}`;
     const tag = box.appendChild(document.createElement("span"));
     tag.style.cssText = `all: initial; position: absolute; right: 0; top: -11px; padding: 0 3px;
-      font: 10px/11px sans-serif; color: white; background: ${colour}`;
-    tag.textContent = label;
+      font: 10px/11px sans-serif; white-space: nowrap; color: white; background: ${colour}`;
+    tag.textContent = own.map((mark) => mark.label).filter(Boolean).join(", ");
   }
   document.documentElement.append(layer);
 })

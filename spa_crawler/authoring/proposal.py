@@ -58,20 +58,23 @@ class Proposer:
     def _main_rows(self, document: Document) -> Rows | None:
         found = (rows for rows in candidates(document.root) if _each(rows, document))
         if shown := self._shown(document):
-            holding = (
-                rows for rows in found if len(examples.columns_with(shown, (), rows.elements, document)) == len(shown)
-            )
-            return next(holding, None)
+            for rows in found:
+                if examples.columns_with(shown, (), self._studied(rows), document).keys() == shown.keys():
+                    return rows
+            return None
         best = next(found, None)
         if best and best.in_furniture:  # On a bare front page, the menu is the way in.
             return best if layout.is_bare(document) and self._detail_link(best, document) else None
         return None if best is None or layout.is_article(document, best) else best
 
+    def _studied(self, rows: Rows) -> list[Element]:
+        return list(dict.fromkeys([*examples.rows_showing(self._wanted, rows.elements), *rows.sample]))
+
     async def _of_list(self, url: str, document: Document, rows: Rows) -> list[Draft]:
         each, paging = _each(rows, document), find_paging(document, rows.elements)
         listing = Draft("item", f"One record for each of the {len(rows.elements)} repeated elements on the page.")
         listing.keys = {"match": _list_pattern(document.url, paging.urls), "each": each}
-        scopes = rows.elements if self._wanted else rows.sample
+        scopes = self._studied(rows)
         _fill(listing, self._fields(self._wanted, scopes, document, columns_of(scopes)))
         drafts = [listing]
         follow = {paging.follow: "further pages of the list"} if paging.follow else {}

@@ -29,10 +29,10 @@ def serve_shop(server):
         server.html(f"/tea/{n}", f"{MENU}<main><h1>Tea {n}</h1>{facts}<p>Free delivery</p></main>")
 
 
-async def proposed_records(server, fetch="http", **wanted):
+async def proposed_records(server, fetch="http", path="/", **wanted):
     async with Probe(rule_set(server, rules=[], fetch=fetch)) as probe:
-        drafts = await Proposer(probe, wanted).drafts(f"{server.url}/")
-    crawled = await crawl(rule_set(server, *(draft.data() for draft in drafts), fetch=fetch))
+        drafts = await Proposer(probe, wanted).drafts(server.url + path)
+    crawled = await crawl(rule_set(server, *(draft.data() for draft in drafts), fetch=fetch, start=server.url + path))
     assert crawled.summary.ok
     bare = [{name: value for name, value in record.items() if name[0] != "_"} for record in crawled.records]
     return sorted(bare, key=json.dumps)
@@ -100,3 +100,60 @@ def test_settings_are_kept_as_typed(cli, server, monkeypatch):
     proposal = cli("init", server.url, "--set", "fetch=http", "--set", "headers.X-Key=${KEY}").stdout
     (cli.folder / "site.yaml").write_text(proposal, "utf-8")
     assert "sesame" not in proposal and "sesame-open" in load(cli.folder / "site.yaml").secrets
+
+
+async def test_page_numbers_in_the_path_and_cells_that_are_sometimes_empty(server):
+    numbers = "".join(f"<a href='/shelf/{page}'>{page}</a>" for page in (1, 2))
+    for page in (1, 2):
+        rows = "".join(
+            f"<li class=tea><h3>Tea {page}{n}</h3><span class=origin>{f'Garden {n}' if n else ''}</span>"
+            for n in range(4)
+        )
+        server.html(f"/shelf/{page}", f"<ul>{rows}</ul><div>{numbers}</div><a href=/about>More info</a>")
+    records = await proposed_records(server, path="/shelf/1")
+    assert len(records) == 8 and {"title": "Tea 23", "origin": "Garden 3"} in records
+
+
+def serve_products(server):
+    server.html("/", "<ul>" + "".join(f"<li><a href=/pot/{n}>Pot {n}</a>" for n in range(10)))
+    for n in range(10):
+        facts = [f"<tr><td>Glaze<td>Glaze no. {n}", f"<tr><td>Maker<td>Kiln {n}", "<tr><td>Care<td>Rinse"]
+        tiles = "".join(
+            f"<div class=tile><img src=/{k}.png><a href=/pot/{k}>Pot {k}</a></div>" for k in range(n % 5, n % 5 + 4)
+        )
+        table = "".join(facts[:: 1 if n % 2 else -1])
+        server.html(
+            f"/pot/{n}", f"<nav><a href=/>Home</a></nav><h1>Pot {n}</h1><b>£{n}9.50</b><table>{table}</table>{tiles}"
+        )
+
+
+async def test_a_product_page_gives_a_rule_for_its_kind(server):
+    serve_products(server)
+    records = await proposed_records(server, path="/pot/2")
+    assert len(records) == 10
+    assert {"title": "Pot 7", "price": 79.5, "glaze": "Glaze no. 7", "maker": "Kiln 7"} in records
+
+
+@pytest.mark.parametrize("more", [{}, {"name": "Pot 9"}])
+async def test_an_example_from_a_late_detail_page_gives_one_record_a_page(server, more):
+    serve_products(server)
+    records = await proposed_records(server, maker="Kiln 9", **more)
+    assert len(records) == 10 and {"maker": "Kiln 9"} | more in records
+
+
+async def test_a_next_button_under_a_hash_route(server):
+    script = """let n = 0;
+        const draw = () => list.innerHTML = [0, 1, 2].map(i => `<li class=leaf><b>Leaf ${n * 3 + i}</b>`).join('');
+        next.onclick = () => { next.disabled = ++n == 2; draw() }; draw()"""
+    server.html("/", f"<ul id=list></ul><button id=next aria-label='Next page'></button><script>{script}</script>")
+    assert len(await proposed_records(server, fetch="browser", path="/#/leaves")) == 9
+
+
+async def test_a_virtual_list_is_scrolled(server):
+    script = """const draw = () => { const first = Math.floor(box.scrollTop / 40);
+        list.innerHTML = Array.from({length: Math.min(12, 50 - first)}, (_, i) => first + i).map(n =>
+            `<div class=leaf style="position: absolute; top: ${n * 40}px; height: 40px">Leaf ${n}</div>`).join('') };
+        box.onscroll = draw; draw()"""
+    box = "<div id=box style='height: 400px; overflow: auto'><div id=list style='position: relative; height: 2000px'>"
+    server.html("/", f"{box}</div></div><script>{script}</script>")
+    assert len(await proposed_records(server, fetch="browser")) == 50
