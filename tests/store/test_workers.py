@@ -73,3 +73,14 @@ def test_every_command_works_on_a_shared_state(cli, server, postgres_url):
     assert cli.records("retried.jsonl") == cli.records()
     assert cli("export", *state, "--changes").stdout.count('"added"') == 4
     assert cli("report", *state).returncode == 0
+
+
+def test_a_worker_whose_crawl_is_started_again_says_so(cli, server, postgres_url):
+    names = server.catalogue(30)
+    state = (cli.config(start=server.url, fetch="http", rate="20/min", rules=[ITEM]), "--state", postgres_url)
+    first = cli.start("crawl", *state)
+    wait_until(lambda: server.asked("/"))
+    other = cli("crawl", *state, "--fresh", "--set", "rate=none", "-o", "out.jsonl")
+    assert (other.returncode, sorted(record["name"] for record in cli.records())) == (0, names)
+    _, said = first.communicate(timeout=30)
+    assert first.returncode == 1 and "started this crawl again" in said and "Traceback" not in said
