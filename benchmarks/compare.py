@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks import catalogue, install, ours, sites
 from benchmarks.measure import measure, scratch_folder
 from benchmarks.table import TARGETS, Run, comparison
-from spa_crawler.fetch.browser.launch import find_browser
+from spa_crawler.fetchers.browser.launch import find_browser
 from spa_crawler.machine import cores
 
 _ON_APPS = ("browser", "app", "auto", "via", "crawlee", "scrapy", "crawl4ai")

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spa_crawler.blocking import crawl
+    from spa_crawler.blocking import crawl, fetch
     from spa_crawler.crawler import Crawler
     from spa_crawler.dataset import Dataset, Stored
     from spa_crawler.errors import CrawlerError, Fault, FetchError, RuleSetError
     from spa_crawler.export import Sink
     from spa_crawler.extract import ContentParser, Document
-    from spa_crawler.fetch import Fetcher, Request
+    from spa_crawler.fetchers import Fetcher, Request
     from spa_crawler.model import Page, Record
     from spa_crawler.plugins import Failure, Hooks, Middleware, Processor
     from spa_crawler.results import Results
@@ -53,7 +53,7 @@ _HOMES = (
     "errors",
     "export",
     "extract",
-    "fetch",
+    "fetchers",
     "model",
     "plugins",
     "results",

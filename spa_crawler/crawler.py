@@ -16,7 +16,7 @@ from spa_crawler.engine.engine import Engine
 from spa_crawler.engine.visitor import Visitor
 from spa_crawler.errors import StateError
 from spa_crawler.export import Sink, Target
-from spa_crawler.fetch import Fetcher
+from spa_crawler.fetchers import Fetcher
 from spa_crawler.model import Record
 from spa_crawler.plugins import Plugins
 from spa_crawler.results import open_sinks

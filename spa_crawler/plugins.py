@@ -9,7 +9,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from spa_crawler.errors import CrawlerError, PluginError, RuleSetError
 from spa_crawler.export import Sink
-from spa_crawler.fetch import Fetcher
+from spa_crawler.fetchers import Fetcher
 from spa_crawler.model import Link, Page, Record
 from spa_crawler.rules import RuleSet, import_object
 from spa_crawler.summary import Stats, Summary

@@ -4,7 +4,7 @@ import inspect
 import pytest
 from hypothesis import settings
 
-from spa_crawler.fetch.browser.launch import find_browser
+from spa_crawler.fetchers.browser.launch import find_browser
 from tests.command import Command
 from tests.server import Server
 from tests.services import mongodb_server, mongodb_url, postgres_server, postgres_url  # noqa: F401

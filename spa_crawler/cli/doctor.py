@@ -14,7 +14,7 @@ from spa_crawler.cli import messages, options, running
 from spa_crawler.demo.catalogue import PRODUCTS
 from spa_crawler.engine import Probe
 from spa_crawler.errors import BrowserError, FetchError
-from spa_crawler.fetch.browser.launch import find_browser
+from spa_crawler.fetchers.browser.launch import find_browser
 from spa_crawler.report.wording import count
 from spa_crawler.rules import RuleSet
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from spa_crawler.cli import messages, progress, running, summary_text
 from spa_crawler.cli.link_map import LinksInScope
 from spa_crawler.crawler import Crawler
-from spa_crawler.fetch.protocol import Fetcher
+from spa_crawler.fetchers.protocol import Fetcher
 from spa_crawler.report.wording import headline
 from spa_crawler.rules import RuleSet
 from spa_crawler.store import default_place
@@ -110,6 +110,6 @@ class _Cache:
     folder: Path
 
     def wrap(self, fetcher: Fetcher) -> Fetcher:
-        from spa_crawler.fetch.cache import Cached
+        from spa_crawler.fetchers.cache import Cached
 
         return Cached(fetcher, self.folder)

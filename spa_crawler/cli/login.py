@@ -1,7 +1,7 @@
 import click
 
 from spa_crawler.cli import messages, options, running
-from spa_crawler.fetch.browser.signin import save_session
+from spa_crawler.fetchers.browser.signin import save_session
 
 
 @click.command("login")

@@ -19,8 +19,8 @@ from spa_crawler.engine.packing import Packer
 from spa_crawler.engine.scheduler import Scheduler
 from spa_crawler.engine.visitor import Diverted, Visitor
 from spa_crawler.errors import FetchError, Refused, StateError, UsageError
-from spa_crawler.fetch.credentials import split_credentials
-from spa_crawler.fetch.faults import PROXY_UNREACHABLE
+from spa_crawler.fetchers.credentials import split_credentials
+from spa_crawler.fetchers.faults import PROXY_UNREACHABLE
 from spa_crawler.model import Link, Page
 from spa_crawler.plugins import Failure, Plugins
 from spa_crawler.politeness.pacing import Paused

@@ -12,7 +12,7 @@ from spa_crawler.engine.harvesting import Harvester
 from spa_crawler.engine.intake import Intake
 from spa_crawler.engine.visitor import NO_CONTENT, OUT_OF_SCOPE, Visit, Visitor
 from spa_crawler.errors import Fault, FetchError, Refused
-from spa_crawler.fetch.faults import too_many_redirects
+from spa_crawler.fetchers.faults import too_many_redirects
 from spa_crawler.model import Exchange, Extraction, Page
 from spa_crawler.politeness.outages import Outages
 from spa_crawler.politeness.pacing import LONGEST_PAUSE, backoff, retry_after

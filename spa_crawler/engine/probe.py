@@ -9,8 +9,8 @@ from spa_crawler.engine.intake import Intake
 from spa_crawler.engine.packing import Packer
 from spa_crawler.engine.visitor import ROBOTS, Diverted, Visit, Visitor
 from spa_crawler.errors import Fault, FetchError, UsageError
-from spa_crawler.fetch import Fetcher
-from spa_crawler.fetch.faults import too_many_redirects
+from spa_crawler.fetchers import Fetcher
+from spa_crawler.fetchers.faults import too_many_redirects
 from spa_crawler.model import Extraction, Link, Mode, Page, Record
 from spa_crawler.plugins import Plugins
 from spa_crawler.rules import RuleSet

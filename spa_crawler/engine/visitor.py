@@ -9,9 +9,9 @@ from spa_crawler import urls
 from spa_crawler.engine.extracting import Extracting
 from spa_crawler.errors import CrawlerError, Fault, FetchError, Refused
 from spa_crawler.extract import Extractor
-from spa_crawler.fetch import Fetcher, Request
-from spa_crawler.fetch.faults import PROXY_UNREACHABLE
-from spa_crawler.fetch.stack import build_fetcher
+from spa_crawler.fetchers import Fetcher, Request
+from spa_crawler.fetchers.faults import PROXY_UNREACHABLE
+from spa_crawler.fetchers.stack import build_fetcher
 from spa_crawler.limits import MAX_URL_LENGTH
 from spa_crawler.model import Extraction, Link, Mode, Page
 from spa_crawler.plugins import Plugins

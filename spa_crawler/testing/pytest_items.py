@@ -13,8 +13,8 @@ import pytest
 from spa_crawler.engine import Probe
 from spa_crawler.errors import CrawlerError, FetchError, Refused
 from spa_crawler.extract import Document
-from spa_crawler.fetch.cache import DAY, Cached
-from spa_crawler.fetch.stack import build_fetcher
+from spa_crawler.fetchers.cache import DAY, Cached
+from spa_crawler.fetchers.stack import build_fetcher
 from spa_crawler.model import Record
 from spa_crawler.rules import RuleSet, load, parse
 from spa_crawler.testing.compare import LINKS, PAGE, field_names, problems_of

@@ -7,10 +7,10 @@ from dataclasses import replace
 from spa_crawler import urls
 from spa_crawler.engine import Probe
 from spa_crawler.errors import Fault, FetchError
-from spa_crawler.fetch import Request
-from spa_crawler.fetch.browser import Replay
-from spa_crawler.fetch.faults import too_many_redirects
-from spa_crawler.fetch.network import Network
+from spa_crawler.fetchers import Request
+from spa_crawler.fetchers.browser import Replay
+from spa_crawler.fetchers.faults import too_many_redirects
+from spa_crawler.fetchers.network import Network
 from spa_crawler.model import Exchange, Page
 from spa_crawler.rules import BrowserSettings, RuleSet, Scope
 from spa_crawler.testing.fixture import Fixture
@@ -47,7 +47,7 @@ class Rendering:
     async def fetch(self, request: Request) -> Page:
         if request.mode == "http":
             return self._plain(request)
-        from spa_crawler.fetch.browser import BrowserFetcher
+        from spa_crawler.fetchers.browser import BrowserFetcher
 
         async with AsyncExitStack() as stack:
             network = Network(self._rules, Scope(self._rules))

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from spa_crawler import urls
-from spa_crawler.fetch.credentials import split_credentials
+from spa_crawler.fetchers.credentials import split_credentials
 from spa_crawler.model import Exchange, Link, Page, Row
 from spa_crawler.rules import RuleSet
 from spa_crawler.testing.scrubber import Scrubber, is_plain_word

@@ -4,9 +4,9 @@ from typing import NamedTuple
 import pytest
 
 from spa_crawler.extract import Extractor
-from spa_crawler.fetch.browser import BrowserFetcher
-from spa_crawler.fetch.network import Network
-from spa_crawler.fetch.protocol import Request
+from spa_crawler.fetchers.browser import BrowserFetcher
+from spa_crawler.fetchers.network import Network
+from spa_crawler.fetchers.protocol import Request
 from spa_crawler.model import Extraction, Page
 from spa_crawler.rules import Scope, parse
 from tests.server import Server

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spa_crawler import machine
-from spa_crawler.fetch.browser.habits import Habits
-from spa_crawler.fetch.browser.trackers import is_tracking
+from spa_crawler.fetchers.browser.habits import Habits
+from spa_crawler.fetchers.browser.trackers import is_tracking
 
 SHOP = "https://shop.example/"
 

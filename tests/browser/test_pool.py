@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from spa_crawler.errors import BrowserError, Fault, FetchError
-from spa_crawler.fetch import Request
-from spa_crawler.fetch.browser import Replay, pool
-from spa_crawler.fetch.browser.launch import find_browser
+from spa_crawler.fetchers import Request
+from spa_crawler.fetchers.browser import Replay, pool
+from spa_crawler.fetchers.browser.launch import find_browser
 from spa_crawler.model import Exchange
 from tests.browser.conftest import fetcher_for
 from tests.command import wait_until

@@ -3,8 +3,8 @@
 from lxml import etree
 
 from spa_crawler.extract import Document
-from spa_crawler.fetch.protocol import Request
-from spa_crawler.fetch.stack import build_fetcher
+from spa_crawler.fetchers.protocol import Request
+from spa_crawler.fetchers.stack import build_fetcher
 from spa_crawler.rules import parse
 
 SHADOW = "<template shadowrootmode=open>"

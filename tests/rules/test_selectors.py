@@ -8,7 +8,7 @@ from lxml import etree
 from playwright.async_api import async_playwright
 
 from spa_crawler.extract.html5 import parse_html
-from spa_crawler.fetch.browser.launch import find_browser
+from spa_crawler.fetchers.browser.launch import find_browser
 from spa_crawler.rules import Selector
 
 MARKUP = """<body lang=en-GB><div id=app class="a md:flex w-1/2 --wide"><h1 title="it's &quot;x&quot;">Title</h1>

@@ -4,8 +4,8 @@ from typing import NamedTuple
 import pytest
 
 from spa_crawler.extract import Extractor
-from spa_crawler.fetch.protocol import Request
-from spa_crawler.fetch.stack import build_fetcher
+from spa_crawler.fetchers.protocol import Request
+from spa_crawler.fetchers.stack import build_fetcher
 from spa_crawler.model import Extraction, Page
 from spa_crawler.rules import parse
 from tests.server import Server

@@ -7,10 +7,10 @@ from aiohttp import web
 
 from spa_crawler import Crawler
 from spa_crawler.errors import CrawlerError, UsageError
-from spa_crawler.fetch.browser.signin import save_session
-from spa_crawler.fetch.session import SignedIn
-from spa_crawler.fetch.stack import build_fetcher
-from spa_crawler.fetch.state_file import read_state, write_state
+from spa_crawler.fetchers.browser.signin import save_session
+from spa_crawler.fetchers.session import SignedIn
+from spa_crawler.fetchers.stack import build_fetcher
+from spa_crawler.fetchers.state_file import read_state, write_state
 from spa_crawler.rules import parse
 from tests.server import html_reply
 
@@ -178,7 +178,7 @@ async def test_an_expired_saved_session_stops_the_crawl(server, tmp_path, lasts)
 
 
 async def test_the_login_command_saves_what_the_user_did(server, tmp_path, monkeypatch):
-    from spa_crawler.fetch.browser import BrowserFetcher
+    from spa_crawler.fetchers.browser import BrowserFetcher
 
     blank_tab = BrowserFetcher.blank_tab  # Test machines have no display.
     monkeypatch.setattr(BrowserFetcher, "blank_tab", lambda self, timeout, headed: blank_tab(self, timeout))

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spa_crawler.fetch.browser.slots import Cause, Look, Sighting, Slots
+from spa_crawler.fetchers.browser.slots import Cause, Look, Sighting, Slots
 
 HEIGHT = 30
 WINDOW = 8

@@ -3,7 +3,7 @@ from lxml import etree
 
 from spa_crawler import limits
 from spa_crawler.errors import Fault, FetchError
-from spa_crawler.fetch.browser.snapshot import script_for
+from spa_crawler.fetchers.browser.snapshot import script_for
 from spa_crawler.rules import parse
 
 

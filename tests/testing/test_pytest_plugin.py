@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 
-from spa_crawler.fetch.browser.launch import find_browser
+from spa_crawler.fetchers.browser.launch import find_browser
 
 OWN_TESTS = """
 import pytest

@@ -1,5 +1,0 @@
-"""Turning a request into a page."""
-
-from spa_crawler.fetch.protocol import Fetcher, Reader, Request
-
-__all__ = ["Fetcher", "Reader", "Request"]

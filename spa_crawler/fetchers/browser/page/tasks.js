@@ -1,0 +1,136 @@
+// What the browser itself does for a page, some time after being asked.
+
+// React and others schedule their work by posting to a channel of their own.
+const peers = new WeakMap();
+const inboxes = new WeakMap();
+hookClass("MessageChannel", ({ port1, port2 }) => peers.set(port1, port2).set(port2, port1));
+hook(MessagePort.prototype, "start", (native, port) => (inboxOf(port), native.call(port)));
+hook(MessagePort.prototype, "postMessage", (native, port, given) => {
+  Reflect.apply(native, port, given);
+  const peer = peers.get(port);
+  if (!peer) return expect(channels.get(port));
+  if (!peer.onmessage && !inboxes.has(peer)) return stir();
+  const inbox = inboxOf(peer);
+  // A scheduler may post thousands of times in a row, so such a run is timed as a whole.
+  if (!inbox.last || real.now() - inbox.last > 100) inbox.since = real.now();
+  inbox.items.push(start("task", "scheduled work", { since: inbox.since }));
+});
+
+function inboxOf(port) {
+  if (!inboxes.has(port)) {
+    const inbox = { items: [] };
+    inboxes.set(port, inbox);
+    on(port, "message", () => ((inbox.last = real.now()), finish(inbox.items.shift())), true);
+  }
+  return inboxes.get(port);
+}
+
+// Wrapping `window.postMessage` would change the sender that the receiver sees. Its delivery takes one turn.
+on(window, "message", stir, true);
+
+const PROMISED = [
+  [Blob.prototype, "text", "arrayBuffer"],
+  [window.WebAssembly, "compile", "compileStreaming", "instantiate", "instantiateStreaming"],
+  [window.SubtleCrypto?.prototype, "decrypt", "digest", "importKey", "deriveKey", "deriveBits", "sign", "verify"],
+  [window.CacheStorage?.prototype, "open", "match"],
+  [window.Cache?.prototype, "match", "put"],
+  [window.Scheduler?.prototype, "postTask", "yield"],
+];
+for (const [owner, ...methods] of PROMISED) {
+  for (const method of methods) {
+    hook(owner, method, (native, self, given) => {
+      const promise = Reflect.apply(native, self, given);
+      return finishWith(start("task", `${method}()`, { depth: state.depth + 1, noise: state.depth >= 100 }), promise);
+    });
+  }
+}
+
+function hookUntilEvent(owner, method, name, ends, target = (made) => made) {
+  hook(owner, method, (native, self, given) => {
+    const made = Reflect.apply(native, self, given);
+    const item = start("task", name);
+    for (const type of ends) on(target(made, self), type, () => finish(item), { once: true });
+    return made;
+  });
+}
+hookUntilEvent(IDBFactory.prototype, "open", "IndexedDB", ["success", "error", "blocked"]);
+hookUntilEvent(IDBDatabase.prototype, "transaction", "IndexedDB", ["complete", "abort"]);
+for (const method of ["readAsText", "readAsArrayBuffer", "readAsDataURL"]) {
+  hookUntilEvent(FileReader.prototype, method, "a file reader", ["loadend"], (_, reader) => reader);
+}
+hook(Document.prototype, "startViewTransition", (native, self, given) => {
+  const transition = Reflect.apply(native, self, given);
+  finishWith(start("task", "a view transition"), transition.updateCallbackDone);
+  return transition;
+});
+
+// A blocked image never loads, but a script that preloads one may be waiting to draw what belongs with it.
+function pretendToLoad(image) {
+  const loaded = () => {
+    if (image.isConnected || !/^https?:/.test(image.src)) return;
+    const item = start("task", "an image", { depth: state.depth + 1, noise: state.depth >= NOISE });
+    real.setTimeout(() => unlessParked(() => (finish(item), image.dispatchEvent(new Event("load")))));
+  };
+  new MutationObserver(loaded).observe(image, { attributeFilter: ["src"] });
+}
+if (settings.blocksImages) {
+  const construct = (Native, given, newTarget) => {
+    const image = Reflect.construct(Native, given, newTarget);
+    pretendToLoad(image);
+    return image;
+  };
+  window.Image = new Proxy(Image, { construct });
+}
+
+// Observers report after a frame is drawn.
+const sight = { observed: false, scrollHeard: false, targets: new Set() };
+hook(ResizeObserver.prototype, "observe", (native, observer, given) => {
+  sight.observed = true;
+  return Reflect.apply(native, observer, given);
+});
+hook(IntersectionObserver.prototype, "observe", (native, observer, given) => {
+  Reflect.apply(native, observer, given);
+  sight.observed = true;
+  if (!given[0].matches("a, img, picture, video, source")) sight.targets.add(given[0]);
+});
+
+// A list can be virtualised only on a page that notices scrolling. React listens at its root whether it is used or not.
+hook(EventTarget.prototype, "addEventListener", (native, target, given) => {
+  if (given[0] === "scroll" && !(given[2] === true && isReactRoot(target))) sight.scrollHeard = true;
+  return Reflect.apply(native, target, given);
+});
+const onscroll = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "onscroll");
+hook(onscroll, "set", (set, element, given) => ((sight.scrollHeard = true), Reflect.apply(set, element, given)));
+Object.defineProperty(HTMLElement.prototype, "onscroll", onscroll);
+
+const isReactRoot = (target) => Object.keys(target ?? {}).some((key) => key.startsWith("_reactListening"));
+const noticesScrolling = () =>
+  Boolean(sight.scrollHeard || sight.observed || window.onscroll || document.onscroll || document.querySelector("[onscroll]"));
+
+// Content may wait for the end of a transition. Returns whether there was one to end.
+function endAnimations() {
+  let ended = false;
+  for (const animation of document.getAnimations()) {
+    const { endTime, localTime } = animation.effect?.getComputedTiming() ?? {};
+    if (animation.playState === "running" && animation.playbackRate > 0 && endTime - localTime <= settings.shortMs) {
+      animation.finish();
+      ended = true;
+    }
+  }
+  return ended;
+}
+
+// Nothing is taken from a document that is still being parsed, however long that takes.
+const parsing = start("document", "the document");
+const loading = start("request", "the load event");
+on(document, "readystatechange", () => document.readyState === "complete" && finish(parsing));
+on(document, "DOMContentLoaded", () => finish(parsing));
+on(window, "load", () => (calls.answered.add(loading.name), finish(loading)));
+if (document.readyState === "complete") work.clear();
+
+// A spinner or a shimmering skeleton would have a frame drawn sixty times a second for as long as it is shown.
+on(window, "animationstart", ({ target }) => {
+  for (const animation of target.getAnimations({ subtree: true })) {
+    if (animation.effect?.getTiming().iterations === Infinity) animation.pause();
+  }
+}, true);
