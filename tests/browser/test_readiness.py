@@ -32,6 +32,9 @@ ARRIVALS = {
     "database": "indexedDB.open('shop').onsuccess = () => show('real')",
     "frame": """onmessage = (event) => show(event.data);
         document.body.append(Object.assign(document.createElement('iframe'), {src: '/inner'}))""",
+    "frame's call": """onmessage = (event) => show(event.data);
+        document.body.append(Object.assign(document.createElement('iframe'), {src: '/asking'}))""",
+    "image": "Object.assign(new Image(), {onload: () => show('real'), src: '/photo.png'})",
     "time-out": """const stop = new AbortController(); setTimeout(() => stop.abort(), 2000);
         fetch('/api', {signal: stop.signal}).then(() => show('real'), () => show('timed out'))""",
 }
@@ -53,6 +56,7 @@ def dripping(media_type, *parts):
 def test_data_is_waited_for_however_it_arrives(stage, way):
     stage.server.file("/chunk.js", "show('real')", "text/javascript", delay=0.1)
     stage.server.html("/inner", "<script>parent.postMessage('real', '*')</script>", delay=0.1)
+    stage.server.html("/asking", "<script>fetch('/inner').then(() => parent.postMessage('real', '*'))</script>")
     stage.server.handle("/stream", dripping("text/plain", b"r", b"e", b"a", b"l"))
     stage.server.handle("/events", dripping("text/event-stream", b"event: item\ndata: real\n\n"))
     result = stage.run(ARRIVALS[way])

@@ -19,6 +19,13 @@ async def test_only_passing_faults_are_retried(server, status, attempts):
     assert (crawled.failed, len(server.asked("/"))) == ({f"HTTP {status}": 1}, attempts)
 
 
+@pytest.mark.parametrize("script", ["for (;;);", "for (;;) alert(1)"])
+async def test_a_page_that_never_yields_costs_one_deadline(server, script):
+    server.html("/", f"<h1>x</h1><script>{script}</script>")
+    crawled = await crawl(rule_set(server, fetch="browser", timeout="5s"))
+    assert (crawled.failed, len(server.asked("/"))) == ({"page frozen": 1}, 1)
+
+
 async def test_markers_of_missing_and_refused_pages(server):
     names = server.catalogue(2)
     server.html("/item/0", "<p class=lost></p>")

@@ -32,6 +32,13 @@ async def test_a_sound_app_is_not_reloaded_and_a_random_value_forces_no_fallback
     assert len({seen.target for seen in server.under("/item/")}) < SIZE / 2
 
 
+async def test_a_ticking_clock_forces_no_full_loads_and_hides_no_stale_view(server):
+    clock = "window.clock ??= setInterval(() => p.textContent = Date.now(), 200); p.textContent = Date.now()"
+    serve_app(server, f"if (n != 17 || visits == 1) h1.textContent = 'page ' + n; {clock}")
+    assert (await crawl(rule_set(server, WITH_EXTRA, fetch="app", concurrency=1))).names == NAMES
+    assert len({seen.target for seen in server.under("/item/")}) < SIZE / 2
+
+
 async def test_state_that_piles_up_late_takes_back_all_that_was_served(server):
     serve_app(server, "h1.textContent = 'page ' + n; p.textContent = visits > 4 ? 'worn' : 'new'")
     crawled = await crawl(rule_set(server, WITH_EXTRA, fetch="app", concurrency=1))

@@ -137,6 +137,15 @@ def test_virtual_list_without_a_scroll_step_fails(site, rule, draw):
     assert failure.value.fault is Fault.LASTING
 
 
+def test_a_group_heading_after_the_last_row_does_not_hide_a_virtual_list(site):
+    markup = """<div id=all style="height:9000px;box-sizing:border-box"></div><script>(onscroll = () => {
+        const first = Math.floor(scrollY / 50), row = n => `<div class=row style="height:50px">row ${first + n}</div>`;
+        all.style.paddingTop = `${first * 50}px`;
+        all.innerHTML = Array.from({length: 17}, (_, n) => row(n)).join('') + '<b>Next group</b>' })()</script>"""
+    with pytest.raises(FetchError, match="scroll: end"):
+        site.read(markup, each=".row")
+
+
 @pytest.mark.parametrize(
     "around",
     [
