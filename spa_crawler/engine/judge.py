@@ -124,7 +124,7 @@ class Judge:
         origin, _ = self._intake.route(job.link.url, is_page=job.link.kind == "page")
         if urls.split(reply.url).origin != urls.split(job.link.url).origin and isinstance(reply, Page):
             origin = urls.split(reply.url).origin
-        self._pacer.slow_down(origin, began_at)
+        self._pacer.slow_down(origin, began_at, job.attempts)
         pause = retry_after(reply.headers) or 0
         if pause > LONGEST_PAUSE:
             until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(time.time() + min(pause, 1e9)))

@@ -40,7 +40,7 @@ class Budget:
     def __init__(self, name: str, rate: float | None) -> None:
         self.name = name
         self.interval = 0.0
-        self.slowdown = 0.0
+        self.slowdown = self.ceiling = 0.0
         self.enough = math.inf  # The least spacing that has had a good reply since two refusals came in a row.
         self.was_refused = False
         self.limiter: AsyncLimiter | None = None
@@ -113,7 +113,7 @@ class Pacer:
         if self._ledger is not None:
             await self._ledger.pause(host.name, seconds)
 
-    def slow_down(self, url: str, sent_at: float) -> None:
+    def slow_down(self, url: str, sent_at: float, attempts: int) -> None:
         host = self.host(url)
         if sent_at >= host.slowed_at:  # Refusals of requests that were already under way say nothing new.
             host.slowed_at = time.monotonic()
@@ -122,7 +122,9 @@ class Pacer:
             host.was_refused = True
             # Lone refusals at a pace that has worked are not about the pace, and must not add up to a standstill.
             wanted = max(2 * min(host.spacing, host.enough), host.slowdown, _FIRST_SLOWDOWN)
-            host.slowdown = min(wanted, _MOST_SLOWDOWN)
+            # Only a URL that is refused again shows that the wait so far was too short.
+            host.ceiling = max(host.ceiling, 2 * max(host.interval, _FIRST_SLOWDOWN) * 4 ** min(attempts, 4))
+            host.slowdown = min(wanted, host.ceiling, _MOST_SLOWDOWN)
 
     def speed_up(self, url: str) -> None:
         host = self.host(url)

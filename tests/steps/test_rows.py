@@ -79,7 +79,7 @@ def test_infinite_scroll(site, footer, height):
 
 def test_endless_feed_stops_and_says_so(site, monkeypatch):
     read = site.read(feed(999), each=".row", steps=[{"scroll": {"times": 2}}])
-    assert read.values == numbered(24) and "2 times" in read.page.warnings[0]
+    assert read.values == numbered(24) and "limit of 2" in read.page.warnings[0]
     monkeypatch.setattr(limits, "MAX_ROWS", 20)
     read = site.read(feed(999), each=".row", steps=SCROLL)
     assert read.values == numbered(24) and "20 rows" in read.page.warnings[0]

@@ -142,17 +142,11 @@ class Traffic:
             return
         kept = self._keep_all or (kind in _DATA and any(matcher.matches(url) for matcher in self._matchers))
         call = self._calls[request] = _Call(request, split_credentials(url)[0], kind, time.monotonic(), kept)
-        # A frame of the site's own may fetch the page's data and post it up.
-        is_for_frame = kind in _DATA and request.frame.parent_frame is not None and self._is_own_frame(request)
-        awaited = (kind in _AWAITED and not _is_main_document(call)) or is_for_frame
+        awaited = kind in _AWAITED and not _is_main_document(call)
         if (awaited or (kept and kind in _DATA and not self._keep_all)) and not trackers.is_tracker_host(
             url, self._page_url
         ):
             self._loading[request] = call
-
-    def _is_own_frame(self, request: Request) -> bool:
-        url = request.frame.url
-        return not url.startswith(("http://", "https://")) or self._scope.covers_host(url)
 
     def _answered(self, response: Response) -> None:
         if call := self._calls.get(response.request):
@@ -164,7 +158,7 @@ class Traffic:
         if loaded := self._loading.pop(request, None):
             self._changed.set()
             self._habits.answered([self._name(loaded)] if request.failure is None else [])
-            if loaded.kind != "stylesheet":
+            if loaded.kind in ("script", "document"):
                 self.script_arrived = time.monotonic()
         if (call := self._calls.get(request)) is None:
             return

@@ -184,4 +184,4 @@ function catchMoves(catching) {
   return caught ?? [];
 }
 
-Object.defineProperty(window, Symbol.for("spa-crawler.page"), { value: { settle, stay, catchMoves } });
+Object.defineProperty(window, Symbol.for("spa-crawler.page"), { value: { settle, stay, catchMoves, holdFor } });
