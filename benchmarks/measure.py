@@ -18,6 +18,7 @@ _SAMPLE_SECONDS = 0.5
 class Measurement:
     seconds: float
     megabytes: list[float]  # PSS at even intervals.
+    anonymous: list[float]  # Without files and shared pages, whose share shifts with what else is running.
 
     @property
     def peak(self) -> float:
@@ -44,12 +45,14 @@ def kill(processes: list[psutil.Process]) -> None:
             process.kill()
 
 
-def _megabytes(pid: int) -> float:
-    total = 0
+def _megabytes(pid: int) -> tuple[float, float]:
+    total = anonymous = 0
     for process in tree(pid):
         with suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total / 1e6
+            memory = process.memory_full_info()
+            total += memory.pss
+            anonymous += memory.rss - memory.shared
+    return total / 1e6, anonymous / 1e6
 
 
 def measure(command: list, folder: Path) -> Measurement:
@@ -76,4 +79,4 @@ def measure(command: list, folder: Path) -> Measurement:
         seconds = time.perf_counter() - started
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command, log.read_text()[-2000:])
-    return Measurement(seconds, samples)
+    return Measurement(seconds, [total for total, _ in samples], [anonymous for _, anonymous in samples])
