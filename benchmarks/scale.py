@@ -46,7 +46,9 @@ def _levels_off(size: int) -> bool:
     samples = _crawl("long", size).anonymous
     fifths = [mean(samples[len(samples) * n // 5 : len(samples) * (n + 1) // 5]) for n in range(5)]
     growth = fifths[4] / fifths[1] - 1
-    print(f"Mean anonymous MB in each fifth of {size:,} rendered pages: {', '.join(f'{fifth:.0f}' for fifth in fifths)}.")
+    print(
+        f"Mean anonymous MB in each fifth of {size:,} rendered pages: {', '.join(f'{fifth:.0f}' for fifth in fifths)}."
+    )
     print(f"The last fifth against the second: {growth:+.1%} (at most {_MOST_GROWTH:+.0%}).")
     return growth <= _MOST_GROWTH
 
