@@ -1,15 +1,14 @@
 """Turning the sightings of rows into one set of readings for each record."""
 
 import json
-import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from spa_crawler.extract.faults import Unreadable, quoted
 from spa_crawler.extract.fields import Reading
+from spa_crawler.placeholders import may_be_placeholder
 
 Readings = dict[str, Reading]
-_PLACEHOLDER = re.compile(r"\W*|\W*loading\b.{0,20}|\w+(?: \w+)? ?(?:…|\.\.\.)", re.IGNORECASE)
 
 
 class Sighting(NamedTuple):
@@ -40,7 +39,7 @@ def merge(sightings: Iterable[Sighting], key: Sequence[str], over_time: bool) ->
             continue
         for name, new in row.items():
             old = record[name]
-            if old.found and new.found and old.value != new.value and not _is_placeholder(old):
+            if old.found and new.found and old.value != new.value and not may_be_placeholder(old.value):
                 which = ", ".join(quoted(row[part].value) for part in key)
                 conflicts.setdefault(
                     name, f'key {which} has two values for "{name}": {quoted(old.value)} and {quoted(new.value)}'
@@ -57,7 +56,7 @@ def _rows(sightings: Iterable[Sighting], key: Sequence[str]) -> list[Readings]:
     for slot, seen in sightings:
         row = current.get(slot)
         changed = [name for name in key if row and name in row and _differ(row[name], seen[name])]
-        if row is None or not all(_is_placeholder(row[name]) for name in changed):
+        if row is None or not all(may_be_placeholder(row[name].value) for name in changed):
             rows.append(seen)
             current[slot] = seen
         elif changed:
@@ -82,10 +81,6 @@ def _refuse_window(name: str, old: object, new: object) -> None:
 
 def _differ(old: Reading, new: Reading) -> bool:
     return old.found and new.found and bool(old.value != new.value)
-
-
-def _is_placeholder(reading: Reading) -> bool:
-    return isinstance(reading.value, str) and _PLACEHOLDER.fullmatch(reading.value) is not None
 
 
 def _outranks(new: Reading, old: Reading, ties: bool) -> bool:
