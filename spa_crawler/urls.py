@@ -13,6 +13,7 @@ _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _PARTS = re.compile(r"([^:]*)://(?:[^/@]*@)?([^/]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.DOTALL)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_STARTS_A_PATH = re.compile(r"[\w.-]++(?:[/?#]|\Z)")
 _LONGEST_REMEMBERED = 300
 _ROUTE_STARTS = ("/", "!")
 _BARE_ROUTES = ("/", "!", "!/")
@@ -44,16 +45,20 @@ def resolve(reference: str, base: str | None = None) -> str | None:
 
 
 def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str | None]:
-    """`resolve` for the links of one page. Those that do not depend on its path are remembered across pages."""
+    """`resolve` for the links of one page. Those that do not depend on its own name are remembered across pages."""
     parts = _PARTS.match(base)
     root = f"{base[: parts.start(3)]}/" if parts else base
+    folder = base[: base.rindex("/", 0, parts.end(3)) + 1] if parts and parts[3].startswith("/") else base
     is_legacy = not encoding.lower().startswith("utf")
 
     def resolve_link(reference: str) -> str | None:
         if is_legacy and not reference.isascii():
             reference = _with_legacy_query(reference, encoding)
-        if len(reference) < _LONGEST_REMEMBERED and reference.startswith(("/", "http://", "https://")):
-            return _remembered(reference, root)
+        if len(reference) < _LONGEST_REMEMBERED:
+            if reference.startswith(("/", "http://", "https://")):
+                return _remembered(reference, root)
+            if _STARTS_A_PATH.match(reference):
+                return _remembered(reference, folder)
         return resolve(reference, base)
 
     return resolve_link

@@ -5,9 +5,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from spa_crawler.extract import links
 from spa_crawler.extract.callbacks import run_callback
 from spa_crawler.extract.document import ContentParser, Document, format_of
+from spa_crawler.extract.excerpts import Excerpt
 from spa_crawler.extract.faults import Unreadable
 from spa_crawler.extract.fields import FieldReader
 from spa_crawler.extract.places import Setting
+from spa_crawler.extract.reach import reach_of
 from spa_crawler.extract.records import Harvest, check_count, harvest
 from spa_crawler.extract.rows import key_of
 from spa_crawler.extract.sightings import sighted
@@ -28,8 +30,18 @@ class Extractor:
             for rule in rules.rules
             if isinstance(rule.callback, str)
         }
+        self._reaches: dict[tuple[str, ...], list[str] | None] = {}
 
     def extract(self, page: Page, link: Link | None = None) -> Extraction:
+        candidates = self.rules.rules_for(page.url)
+        names = tuple(rule.name for rule in candidates)
+        if not page.rendered and not self._parser(page.media_type):
+            if names not in self._reaches:
+                self._reaches[names] = reach_of(candidates)
+            if (reach := self._reaches[names]) is not None:
+                found = self.extract_from(excerpt := Excerpt(page, reach), link)
+                if not (found.problems and excerpt.is_partial):  # Saying what is wrong takes the whole page.
+                    return found
         return self.extract_from(self.document(page), link)
 
     def reader(self, link: Link | None = None) -> "PageReader":
@@ -69,7 +81,7 @@ class Extractor:
                 return Extraction(rule.name, verdict="not_found")
             if rule.when is None or _shows(document, rule.when):
                 return self._apply(rule, document, link, onward)
-        found = () if link.listed else (*links.references_in(document.root), *page.links, *onward)
+        found = () if link.listed else (*_references(document), *page.links, *onward)
         return Extraction(links=tuple(map(found_link, dict.fromkeys(links.absolute(found, document)))))
 
     def _apply(self, rule: Rule, document: Document, link: Link, onward: list[str]) -> Extraction:
@@ -91,7 +103,8 @@ class Extractor:
                 result.problems.append(Problem(f"follow: {fault.cause}", f"follow ({follow.where}): {fault.detail}"))
         follows_all = not link.listed if rule.follow is None else any(follow.all for follow in rule.follow)
         if follows_all:
-            found = [reference for root in (*result.gone, content.root) for reference in links.references_in(root)]
+            found = [reference for root in result.gone for reference in links.references_in(root)]
+            found += _references(content)
             others = list(map(found_link, links.absolute((*found, *page.links, *onward), content)))
         else:
             others = [Link(url, named=True) for url in links.absolute(page.links if rule.follow else (), content)]
@@ -126,6 +139,11 @@ class Extractor:
             for url in links.absolute(links.from_json(follow, content), content):
                 is_next_page = rule.each is not None and self.rules.rule_for(url) is rule
                 yield Link(url, carried=link.carried if is_next_page else {}, named=True)
+
+
+def _references(document: Document) -> list[str]:
+    root = document.root
+    return document.references() if isinstance(document, Excerpt) and document.is_partial else links.references_in(root)
 
 
 def _shows(document: Document, selector: Selector) -> bool:

@@ -5,8 +5,10 @@ to be rewritten as XML in one pass, which is several times faster than copying i
 """
 
 import re
+from functools import lru_cache
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from lxml import etree
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from spa_crawler.extract.faults import Unreadable
 from spa_crawler.extract.live import bring_to_life
@@ -15,13 +17,14 @@ from spa_crawler.limits import MAX_DOM_DEPTH, MAX_DOM_NODES
 from spa_crawler.rules.css_tests import safe_name
 
 _VOID = "area|base|basefont|bgsound|br|col|embed|frame|hr|img|input|keygen|link|meta|param|source|track|wbr"
+_NOT_VOID = "spa-crawler-not-void"
 _RAW = "style|noscript|iframe|xmp|noembed|noframes|(?P<rest>plaintext)"
 # Inside "<!--", a script may hold a whole "<script></script>" of its own.
 _NESTED_SCRIPT = r"(?i:<script[\s/>](?:(?!-->|</script[\s/>]).)*+(?:</script[\s/>])?)"
 _SCRIPT_TEXT = rf"(?:[^<]++|<!(?=--)(?:(?!-->|</script>)(?:{_NESTED_SCRIPT}|.))*+|<(?!/script>))*+"
 _NOT_XML = (
     r"!--.*?-->|\?[^>]*>"
-    rf"|(?P<void>(?:{_VOID})(?: [^>]*)?)>(?:</(?:{_VOID})>)?"
+    rf'|(?P<void>(?:{_VOID})(?: [^>]*)?)(?<!{_NOT_VOID}="")>(?:</(?:{_VOID})>)?'
     rf"|(?P<script>script(?: [^>]*)?)>(?P<code>{_SCRIPT_TEXT})"
     rf"|(?P<raw>(?P<name>{_RAW})(?: [^>]*)?)>(?P<text>(?(rest).*|.*?))(?=</(?P=name)>)"
 )
@@ -33,19 +36,45 @@ _ATTRIBUTE = re.compile(r' (.[^ =]*)="([^"]*)"', re.DOTALL)
 _UNSAFE_IN_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TAG = re.compile(rf"<(/?)(?!(?:{_VOID})\b)[a-z]", re.IGNORECASE)
 _FEW_TAGS = 10 * MAX_DOM_DEPTH
+_safe_name = lru_cache(maxsize=1024)(safe_name)
 
 
 def parse_html(text: str) -> Element:
+    return whole(browser_tree(text))
+
+
+def browser_tree(text: str) -> LexborNode:
     if len(text) > _FEW_TAGS * len("<a>") and text.count("<") > _FEW_TAGS:
         _refuse_early(text)
-    root = _tree(_normalised(text))
+    return _parsed(text)
+
+
+def whole(tree: LexborNode) -> Element:
+    try:
+        return searchable(tree.html or "")
+    except Unreadable as fault:
+        if fault.cause != "not XML":
+            raise
+    # Inside an <svg> that was never closed, an <input> holds all that follows it.
+    for node in tree.css(_VOID.replace("|", ",")):
+        if node.first_child is not None:
+            node.attrs[_NOT_VOID] = ""
+    root = searchable(tree.html or "")
+    etree.strip_attributes(root, _NOT_VOID)
+    return root
+
+
+def searchable(html: str) -> Element:
+    """The tree of HTML as Lexbor writes it."""
+    root = _tree(html)
     bring_to_life(root)
     return root
 
 
-def _normalised(text: str) -> str:
+def _parsed(text: str) -> LexborNode:
     root = LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS, scripting=True).root
-    return (root and root.html) or "<html></html>"
+    assert root  # The standard makes one of any text.
+    return root
 
 
 def _tree(html: str) -> Element:
@@ -75,15 +104,15 @@ def _rewrite(found: re.Match[str]) -> str:
 
 def _rewrite_with_names(found: re.Match[str]) -> str:
     if tag := found["odd"]:
-        return f"</{safe_name(tag[1:])}>" if tag.startswith("/") else f"<{_safe_tag(tag)}>"
+        return f"</{_safe_name(tag[1:])}>" if tag.startswith("/") else f"<{_safe_tag(tag)}>"
     tag = found["void"] or found["script"] or found["raw"]
     return f"<{_safe_tag(tag)}{_rewrite(found)[len(tag) + 1 :]}" if tag else ""
 
 
 def _safe_tag(tag: str) -> str:
     name = tag.partition(" ")[0]
-    attributes = {safe_name(key): value for key, value in _ATTRIBUTE.findall(tag, len(name)) if key != "xmlns"}
-    return safe_name(name) + "".join(f' {key}="{value}"' for key, value in attributes.items())
+    attributes = {_safe_name(key): value for key, value in _ATTRIBUTE.findall(tag, len(name)) if key != "xmlns"}
+    return _safe_name(name) + "".join(f' {key}="{value}"' for key, value in attributes.items())
 
 
 def _refuse_early(text: str) -> None:
@@ -94,5 +123,5 @@ def _refuse_early(text: str) -> None:
     for tag in _TAG.finditer(text):
         still_open = max(0, still_open - 1) if tag[1] else still_open + 1
         if still_open > suspicious:
-            _tree(_normalised(text[: tag.start()]))
+            _tree(_parsed(text[: tag.start()]).html or "")
             suspicious *= 2

@@ -30,8 +30,12 @@ def references_in(element: Element) -> list[str]:
         reference
         for link in element.iter("a", "area", "link")
         if (reference := link.get("href", link.get("xlink_href"))) is not None
-        and (link.tag != "link" or "next" in link.get("rel", "").lower().split())
+        and is_followed(link.tag, link.get("rel"))
     ]
+
+
+def is_followed(tag: object, rel: str | None) -> bool:
+    return tag != "link" or "next" in (rel or "").lower().split()
 
 
 def refresh_of(document: Document) -> tuple[int, str] | None:

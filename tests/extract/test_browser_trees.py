@@ -19,6 +19,7 @@ PAGES = {
     "characters": '<p title="a\nb\tc&#13;<>&quot;">&nbsp;&copy &notit; \x01\x0c&#13;😀<!-- c -->d</p><pre>\n\nx</pre>',
     "names": '<o:p @click=a :b=c 1x=d é=e xml:lang=de "=f>g</o:p><br a:b><My-Tag xmlns=urn:x onX=1>h',
     "svg": "<svg viewBox='0 0 1 1'><clipPath/><a xlink:href=x><title>t</title></a><foreignObject><p>p</svg><math><mi>x",
+    "open svg": "<svg><source name=a>b<link>c<g></g></svg><source>d",
     "forms": "<input><input type=password value=p><input type=checkbox checked><textarea>\na\n b</textarea>"
     "<input type=radio name=r checked><input type=radio name=r checked>"
     "<select><option disabled>a<option> b  c </select><select><option selected>a<option selected value=2>b</select>"
