@@ -1,5 +1,6 @@
 """Handing out URLs and settling them. One transaction settles a URL: its outcome, records and links together."""
 
+import asyncio
 import math
 import secrets
 from collections.abc import Collection, Sequence
@@ -9,7 +10,8 @@ import orjson
 
 from spa_crawler.store.crawls import Crawl
 from spa_crawler.store.database import transaction
-from spa_crawler.store.queueing import Origin, Queueing, keys_in, rows_by_key
+from spa_crawler.store.queueing import Lanes, Origin, Queueing, keys_in, rows_by_key
+from spa_crawler.store.settling import RECORD_COLUMNS, Settlement, Settling
 from spa_crawler.store.values import (
     REDIRECTED,
     Done,
@@ -18,20 +20,14 @@ from spa_crawler.store.values import (
     Failed,
     Harvest,
     Job,
-    Moved,
     Outcome,
     Packed,
-    RetryLater,
-    Skipped,
     Trail,
 )
 
 LEASE_SECONDS = 15.0
 _MOST_REMEMBERED = 100_000
-_RECORD = "name, twin, digest, rule, gaps, warned, json"
 _JOB = "depth, id, key, url, extras, is_start, offer, hops, attempts, crashes, redirects"
-
-Lanes = dict[str, str]  # Those that gained work, each with one of its URLs.
 
 
 class Frontier:
@@ -45,6 +41,9 @@ class Frontier:
         self._max_depth, self._max_pages = max_depth, max_pages
         # Most links on a page are on every page; this spares the database the question.
         self._known: dict[bytes, tuple[int, int]] = {}
+        self._batch: list[Settlement] = []
+        self._commit: asyncio.Task[list[Lanes | None]] | None = None  # It has yet to take the batch.
+        self._committing = asyncio.Lock()
 
     @transaction
     def resume(self) -> None:
@@ -108,7 +107,10 @@ class Frontier:
         self._reclaim(self.database.now())
 
     async def settle(self, job: Job, outcome: Outcome) -> Lanes | None:
-        """None if the claim has passed to someone else; then nothing is written."""
+        """None if the claim has passed to someone else; then nothing is written.
+
+        URLs that end at the same time share a transaction, and cancelling one of them cancels them all.
+        """
         harvest = outcome.harvest if isinstance(outcome, Done | Failed) else None
         depth = 0 if self._max_depth is None else job.depth
         known = self._known
@@ -117,7 +119,12 @@ class Frontier:
             for entry in (harvest.entries if harvest else ())
             if (seen := known.get(entry.key)) is None or seen[0] < entry.rank or seen[1] > depth
         ]
-        lanes = await self.database.run(lambda: self._settle(job, outcome, harvest, news))
+        if self._commit is None or self._commit.done():
+            self._batch = []
+            self._commit = asyncio.create_task(self._settle(self._batch))
+        place = len(self._batch)
+        self._batch.append(Settlement(job, outcome, harvest, news))
+        lanes = (await self._commit)[place]
         if lanes is not None and harvest and harvest.final is None:
             if len(known) > _MOST_REMEMBERED:
                 known.clear()
@@ -154,7 +161,9 @@ class Frontier:
             if state != "done" or extras != seal.close_link(job.link)[1]:
                 return None
             of_url = "WHERE crawl = ? AND url = ?"
-            rows = self.database.execute(f"SELECT {_RECORD} FROM records {of_url} ORDER BY id", earlier.id, number)
+            rows = self.database.execute(
+                f"SELECT {RECORD_COLUMNS} FROM records {of_url} ORDER BY id", earlier.id, number
+            )
             records = [Packed._make((*row[:-1], seal.open(row[-1]))) for row in rows]
             pages = self.database.execute(f"SELECT page FROM pages {of_url}", earlier.id, number)
             links = sorted(rows_by_key(earlier, "id, url, extras", keys_in(edges)))
@@ -164,6 +173,11 @@ class Frontier:
             led_to = None if key == job.key else seal.open(url)
             return Earlier(harvest, [seal.open_link(*link) for _, *link in links], led_to)
         return None
+
+    async def _settle(self, batch: Sequence[Settlement]) -> list[Lanes | None]:
+        async with self._committing:
+            self._commit = None
+            return await self.database.run(lambda: Settling(self.crawl, self._max_depth, self._max_pages).settle(batch))
 
     def _queueing(self) -> Queueing:
         return Queueing(self.crawl, self._max_depth, self._max_pages)
@@ -181,96 +195,3 @@ class Frontier:
             f"WHERE crawl = ? AND state = 'working' AND due < ? {self.database.skip_locked})",
             *(self.crawl.id, ended_before),
         )
-
-    def _settle(self, job: Job, outcome: Outcome, harvest: Harvest | None, news: Sequence[Entry]) -> Lanes | None:
-        target = outcome.target if isinstance(outcome, Moved) else harvest and harvest.final
-        unused = isinstance(outcome, Skipped) and not outcome.requested and job.link.kind == "page"
-        # The crawl's row is locked before the URL's, by every worker, so that none waits for another in a circle.
-        queueing = self._queueing() if news or target or unused else None
-        held = self.database.execute(
-            f"SELECT depth FROM urls WHERE id = ? AND lease = ? AND state = 'working' {self.database.for_update}",
-            *(job.id, job.lease),
-        )
-        if not held:
-            return None
-        depth = held[0][0]
-        if harvest and depth < job.depth and self._max_depth is not None:
-            news, queueing = harvest.entries, queueing or self._queueing()
-        number: int | None = job.id
-        if target and queueing:
-            number = self._redirect(job, outcome, target, queueing, Origin(depth, job.trail, job.is_start))
-        if number is not None:
-            self._write_outcome(number, job, outcome)
-            if harvest:
-                self._write_harvest(number, harvest, job.link.url)
-            if harvest and queueing:
-                # What a sitemap lists is as near as the sitemap.
-                queueing.add(news, Origin(depth + (job.link.kind == "page"), harvest.trail))
-        if unused and queueing:
-            queueing.give_back()
-        return queueing.close() if queueing else {}
-
-    def _redirect(self, job: Job, outcome: Outcome, target: Entry, queueing: Queueing, origin: Origin) -> int | None:
-        """Gives the row that the outcome belongs to, or None if that has one already."""
-        self._write_outcome(job.id, job, Skipped(REDIRECTED, self.crawl.seal.close(target.link.url)))
-        self.database.execute("UPDATE urls SET edges = ? WHERE id = ?", target.key, job.id)
-        number, state, rank = queueing.take_over(target, origin)
-        if state in ("pending", "working") and rank > target.rank:
-            return None  # It is yet to be read with the values that were carried to it.
-        if state in ("done", "failed") or (state == "working" and isinstance(outcome, Moved)):
-            is_better = target.rank > rank or (state == "failed" and isinstance(outcome, Done))
-            if not (is_better and queueing.may_redo(number, state)):
-                return None
-        if target.rank > rank:
-            queueing.rewrite(target)
-        self.database.execute("UPDATE urls SET lane = ? WHERE id = ?", target.lane, number)
-        return number
-
-    def _write_outcome(self, number: int, job: Job, outcome: Outcome) -> None:
-        now = self.database.now()
-        match outcome:
-            case RetryLater(delay, attempts, crashes):
-                self.database.execute(
-                    "UPDATE urls SET state = 'pending', due = ?, attempts = ?, crashes = ? WHERE id = ?",
-                    *(now + delay, job.attempts + attempts, job.crashes + crashes, number),
-                )
-                return
-            case Moved():
-                query = "UPDATE urls SET state = 'pending', due = 0, reason = NULL, redirects = ? WHERE id = ?"
-                self.database.execute(query, job.redirects + 1, number)
-                return
-            case Done():
-                ending: tuple[str, str | None, str | None] = ("done", None, None)
-            case Skipped(reason, detail):
-                ending = ("skipped", reason, detail)
-                self._forget_records(number)
-            case Failed(reason, detail):
-                ending = ("failed", reason, detail)
-        query = "UPDATE urls SET state = ?, reason = ?, detail = ?, settled_at = ? WHERE id = ?"
-        self.database.execute(query, *ending, now, number)
-
-    def _write_harvest(self, number: int, harvest: Harvest, url: str) -> None:
-        close = self.crawl.seal.close
-        self.database.execute(
-            "UPDATE urls SET rule = ?, shortcut = ?, fetched_at = ?, validators = ?, incomplete = ?, edges = ? "
-            "WHERE id = ?",
-            *(harvest.rule, harvest.shortcut, harvest.fetched_at),
-            orjson.dumps(harvest.validators).decode() if harvest.validators else None,
-            close(orjson.dumps(harvest.incomplete, default=str).decode()) if harvest.incomplete else None,
-            *(b"".join([entry.key for entry in harvest.entries]), number),
-        )
-        self._forget_records(number)
-        owner = (self.crawl.id, number, int(harvest.shortcut is not None or harvest.uncarried))
-        self.database.execute_many(
-            f"INSERT INTO records (crawl, url, provisional, {_RECORD}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(*owner, *record[:-1], close(record.json)) for record in harvest.records],
-        )
-        if harvest.page is not None:
-            self.database.execute(
-                "INSERT INTO pages VALUES (?, ?, ?) ON CONFLICT (crawl, url) DO UPDATE SET page = excluded.page",
-                *(self.crawl.id, number, harvest.page),
-            )
-        self.crawl.note("summary", harvest.notes, url)
-
-    def _forget_records(self, number: int) -> None:
-        self.database.execute("DELETE FROM records WHERE crawl = ? AND url = ?", self.crawl.id, number)

@@ -11,6 +11,8 @@ from spa_crawler.store.values import REDIRECTED, TOO_DEEP, Entry, Trail
 KEY_BYTES = 16
 _KEYS_A_QUERY = 500
 
+Lanes = dict[str, str]  # Those that gained work, each with one of its URLs.
+
 
 class Origin(NamedTuple):
     """How a batch of URLs was come by."""
@@ -42,7 +44,7 @@ class Queueing:
     def __init__(self, crawl: Crawl, max_depth: int | None, max_pages: int | None) -> None:
         self._crawl, self._database = crawl, crawl.database
         self._max_depth, self._max_pages = max_depth, max_pages
-        self._lanes: dict[str, str] = {}
+        self._lanes: Lanes = {}
         self._taken: int = crawl.row("taken", self._database.for_update)[0]
         self._may_promote = False
 
@@ -101,8 +103,7 @@ class Queueing:
         self._taken -= pages
         self._may_promote = True
 
-    def close(self) -> dict[str, str]:
-        """Gives the lanes that have gained work, each with one of its URLs."""
+    def close(self) -> Lanes:
         room = 2**62 if self._max_pages is None else self._max_pages - self._taken
         if self._may_promote and room > 0:
             promoted = self._database.execute(

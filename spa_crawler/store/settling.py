@@ -1,0 +1,135 @@
+"""Writing how URLs ended: the outcome, records and links of each."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import orjson
+
+from spa_crawler.store.crawls import Crawl
+from spa_crawler.store.queueing import Lanes, Origin, Queueing
+from spa_crawler.store.values import REDIRECTED, Done, Entry, Failed, Harvest, Job, Moved, Outcome, RetryLater, Skipped
+
+RECORD_COLUMNS = "name, twin, digest, rule, gaps, warned, json"
+
+
+class Settlement(NamedTuple):
+    job: Job
+    outcome: Outcome
+    harvest: Harvest | None
+    news: Sequence[Entry]  # Those of its links that the store may not have.
+
+    @property
+    def target(self) -> Entry | None:
+        return self.outcome.target if isinstance(self.outcome, Moved) else self.harvest and self.harvest.final
+
+    @property
+    def frees_a_place(self) -> bool:
+        return isinstance(self.outcome, Skipped) and not self.outcome.requested and self.job.link.kind == "page"
+
+
+class Settling:
+    """Lives for one transaction."""
+
+    def __init__(self, crawl: Crawl, max_depth: int | None, max_pages: int | None) -> None:
+        self.crawl, self.database = crawl, crawl.database
+        self._max_depth, self._max_pages = max_depth, max_pages
+
+    def settle(self, batch: Sequence[Settlement]) -> list[Lanes | None]:
+        """None for each whose claim has passed on. The lanes that gained work come with the first of the others."""
+        # The crawl's row is locked before any URL's, by every worker, so that none waits for another in a circle.
+        queues = self._max_depth is not None or any(one.news or one.target or one.frees_a_place for one in batch)
+        queueing = Queueing(self.crawl, self._max_depth, self._max_pages) if queues else None
+        results: list[Lanes | None] = [{} if self._settle(one, queueing) else None for one in batch]
+        if queueing and {} in results:
+            results[results.index({})] = queueing.close()
+        return results
+
+    def _settle(self, settlement: Settlement, queueing: Queueing | None) -> bool:
+        job, outcome, harvest, news = settlement
+        held = self.database.execute(
+            f"SELECT depth FROM urls WHERE id = ? AND lease = ? AND state = 'working' {self.database.for_update}",
+            *(job.id, job.lease),
+        )
+        if not held:
+            return False
+        depth = held[0][0]
+        if harvest and depth < job.depth and self._max_depth is not None:
+            news = harvest.entries
+        number: int | None = job.id
+        if queueing and (target := settlement.target):
+            number = self._redirect(job, outcome, target, queueing, Origin(depth, job.trail, job.is_start))
+        if number is not None:
+            self._write_outcome(number, job, outcome)
+            if harvest:
+                self._write_harvest(number, harvest, job.link.url)
+            if harvest and news and queueing:
+                # What a sitemap lists is as near as the sitemap.
+                queueing.add(news, Origin(depth + (job.link.kind == "page"), harvest.trail))
+        if queueing and settlement.frees_a_place:
+            queueing.give_back()
+        return True
+
+    def _redirect(self, job: Job, outcome: Outcome, target: Entry, queueing: Queueing, origin: Origin) -> int | None:
+        """Gives the row that the outcome belongs to, or None if that has one already."""
+        self._write_outcome(job.id, job, Skipped(REDIRECTED, self.crawl.seal.close(target.link.url)))
+        self.database.execute("UPDATE urls SET edges = ? WHERE id = ?", target.key, job.id)
+        number, state, rank = queueing.take_over(target, origin)
+        if state in ("pending", "working") and rank > target.rank:
+            return None  # It is yet to be read with the values that were carried to it.
+        if state in ("done", "failed") or (state == "working" and isinstance(outcome, Moved)):
+            is_better = target.rank > rank or (state == "failed" and isinstance(outcome, Done))
+            if not (is_better and queueing.may_redo(number, state)):
+                return None
+        if target.rank > rank:
+            queueing.rewrite(target)
+        self.database.execute("UPDATE urls SET lane = ? WHERE id = ?", target.lane, number)
+        return number
+
+    def _write_outcome(self, number: int, job: Job, outcome: Outcome) -> None:
+        now = self.database.now()
+        match outcome:
+            case RetryLater(delay, attempts, crashes):
+                self.database.execute(
+                    "UPDATE urls SET state = 'pending', due = ?, attempts = ?, crashes = ? WHERE id = ?",
+                    *(now + delay, job.attempts + attempts, job.crashes + crashes, number),
+                )
+                return
+            case Moved():
+                query = "UPDATE urls SET state = 'pending', due = 0, reason = NULL, redirects = ? WHERE id = ?"
+                self.database.execute(query, job.redirects + 1, number)
+                return
+            case Done():
+                ending: tuple[str, str | None, str | None] = ("done", None, None)
+            case Skipped(reason, detail):
+                ending = ("skipped", reason, detail)
+                self._forget_records(number)
+            case Failed(reason, detail):
+                ending = ("failed", reason, detail)
+        query = "UPDATE urls SET state = ?, reason = ?, detail = ?, settled_at = ? WHERE id = ?"
+        self.database.execute(query, *ending, now, number)
+
+    def _write_harvest(self, number: int, harvest: Harvest, url: str) -> None:
+        close = self.crawl.seal.close
+        self.database.execute(
+            "UPDATE urls SET rule = ?, shortcut = ?, fetched_at = ?, validators = ?, incomplete = ?, edges = ? "
+            "WHERE id = ?",
+            *(harvest.rule, harvest.shortcut, harvest.fetched_at),
+            orjson.dumps(harvest.validators).decode() if harvest.validators else None,
+            close(orjson.dumps(harvest.incomplete, default=str).decode()) if harvest.incomplete else None,
+            *(b"".join([entry.key for entry in harvest.entries]), number),
+        )
+        self._forget_records(number)
+        owner = (self.crawl.id, number, int(harvest.shortcut is not None or harvest.uncarried))
+        self.database.execute_many(
+            f"INSERT INTO records (crawl, url, provisional, {RECORD_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(*owner, *record[:-1], close(record.json)) for record in harvest.records],
+        )
+        if harvest.page is not None:
+            self.database.execute(
+                "INSERT INTO pages VALUES (?, ?, ?) ON CONFLICT (crawl, url) DO UPDATE SET page = excluded.page",
+                *(self.crawl.id, number, harvest.page),
+            )
+        self.crawl.note("summary", harvest.notes, url)
+
+    def _forget_records(self, number: int) -> None:
+        self.database.execute("DELETE FROM records WHERE crawl = ? AND url = ?", self.crawl.id, number)
