@@ -63,6 +63,20 @@ def test_data_is_waited_for_however_it_arrives(stage, way):
     assert (result.value, result.page.warnings) == ("real", ())
 
 
+@pytest.mark.parametrize("cache", ["max-age=600", "no-store"])
+def test_a_call_made_by_an_imported_module_is_waited_for_on_every_load(stage, cache):
+    modules = {
+        "/main.js": "const [{load}] = await Promise.all([import('/view.js'), import('/extra.js')]); load()",
+        "/view.js": "export const load = () => fetch('/api').then(() => show('real'))",
+        "/extra.js": "export default 1",
+    }
+    for path, code in modules.items():
+        stage.server.file(path, code, "text/javascript", headers={"Cache-Control": cache})
+    for number in range(8):
+        stage.serve(f"/{number}", "<h1>early</h1><script type=module src=/main.js></script>")
+        assert stage.get(f"/{number}").value == "real"
+
+
 def test_a_socket_is_heard_out(stage):
     async def talk(request):
         socket = web.WebSocketResponse()

@@ -15,7 +15,6 @@ from spa_crawler.limits import MAX_REPLY_BYTES
 Report = dict[str, Any]  # What `settle` in page/settle.js returns.
 Condition = Callable[[], Awaitable[bool]]
 
-_SCRIPT_SECONDS = 0.04  # A script that arrived this shortly before a report may not have run yet.
 _MOST_HURRIES = 100
 _MOST_EARLIER_VIEWS = 6
 _MOST_LOOKS = 4
@@ -65,6 +64,7 @@ class Readiness:
         ignore = [] if always.get("patient") else self._ignore
         hurries = 0
         while True:
+            self._traffic.arrived.clear()
             report = self.report = await self._probe.ask({"ignore": ignore, **always, **first})
             first = {}
             if report["bytes"] > MAX_REPLY_BYTES:
@@ -77,8 +77,7 @@ class Readiness:
                 continue
             if loading:
                 await self._loaded(ignore)
-            elif time.monotonic() - self._traffic.script_arrived < _SCRIPT_SECONDS:
-                self._traffic.script_arrived = 0
+            elif not self._traffic.arrived.issubset(report["ran"]):
                 first = {"draw": True}
             elif "timer" in report and hurries < _MOST_HURRIES:
                 hurries += 1

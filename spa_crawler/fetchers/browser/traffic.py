@@ -62,7 +62,7 @@ class _Call:
 class Traffic:
     def __init__(self, page: Page, scope: Scope) -> None:
         self.responses: list[Exchange] = []
-        self.script_arrived = 0.0
+        self.arrived: set[str] = set()  # The URLs of scripts and frames, which may not have run yet.
         self.broken_document: str | None = None
         self._scope = scope
         self._page_url = "http://localhost/"
@@ -159,7 +159,7 @@ class Traffic:
             self._changed.set()
             self._habits.answered([self._name(loaded)] if request.failure is None else [])
             if loaded.kind in ("script", "document"):
-                self.script_arrived = time.monotonic()
+                self.arrived.add(request.url)
         if (call := self._calls.get(request)) is None:
             return
         call.finished, call.failure = True, request.failure

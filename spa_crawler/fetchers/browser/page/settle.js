@@ -81,15 +81,18 @@ async function quiet(options) {
       await turn();
       continue;
     }
-    const { events } = state;
+    // A script runs in a task that we do not see, and may start anything there.
+    const arrived = countArrivals();
+    const resumed = () => countArrivals() > arrived || review(options).pending.length > 0;
     await drained();
+    if (resumed()) continue;
     if (seen.events !== state.events && !(earliest(eligible)?.due - clock.now() <= FREE_JUMP_MS)) {
       // Observers report after a frame, and Chromium may put a module off until one is drawn.
       const count = sight.observed ? 2 : document.querySelector(MODULES) ? 1 : 0;
       if (count) await drawn(count), await drained();
+      if (resumed()) continue;
       seen.events = state.events;
     }
-    if (state.events !== events && review(options).pending.length) continue;
     const timer = earliest(eligible);
     if (timer) {
       if (timer.due - clock.now() > allowance) return { ...found, timer: timer.delay };
@@ -153,6 +156,7 @@ async function settle(options, snapshot) {
   calls.answered.clear();
   if (report.busy) return report;
   seen.rested = true;
+  report.ran = arrivals.splice(0);
   if (options.text) report.text = hash(document.body?.textContent ?? "");
   if (snapshot && !(report.timer < settings.toastMs)) {
     const dom = snapshot();

@@ -28,6 +28,17 @@ function inboxOf(port) {
 // Wrapping `window.postMessage` would change the sender that the receiver sees. Its delivery takes one turn.
 on(window, "message", stir, true);
 
+// Only Python sees a script on its way, and only the page can tell whether one had arrived before it came to rest.
+const arrivals = [];
+function noteArrivals(entries) {
+  const scripts = entries.filter((entry) => ["script", "link", "other"].includes(entry.initiatorType));
+  for (const { name } of scripts) arrivals.push(name);
+  if (scripts.length) stir();
+}
+const resources = new PerformanceObserver((list) => noteArrivals(list.getEntries()));
+resources.observe({ type: "resource" });
+const countArrivals = () => (noteArrivals(resources.takeRecords()), arrivals.length);
+
 const PROMISED = [
   [Blob.prototype, "text", "arrayBuffer"],
   [window.WebAssembly, "compile", "compileStreaming", "instantiate", "instantiateStreaming"],
