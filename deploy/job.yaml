@@ -30,7 +30,7 @@ spec:
           image: spa-crawler:0.1.0 # Put your registry before the name.
           args:
             - crawl
-            - /rules/rules.yaml
+            - /rules/shop.yaml # Its name tells its crawls and rows from those of other rule sets.
             - --state
             - postgresql://crawler@postgres/crawler
             - --crawl-id

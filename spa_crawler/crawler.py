@@ -121,7 +121,7 @@ class Crawler:
             visitor = Visitor(self.rules, self._plugins, self._fetcher, ledger, inspect=self._inspect)
             async with aclosing(visitor):
                 stopped = await Engine(visitor, self._plugins, crawl, self.stats, fresh=self._fresh).run()
-            await asyncio.to_thread(conclude, state, crawl, sinks, stopped)
+            await asyncio.to_thread(conclude, self.rules, state, crawl, sinks, stopped)
         finally:
             with suppress(StateError, TimeoutError):  # The error that is on its way says more.
                 async with asyncio.timeout(2 if sys.exception() else None):

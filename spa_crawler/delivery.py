@@ -9,19 +9,21 @@ from pathlib import Path
 
 from spa_crawler.errors import OutputError
 from spa_crawler.export import Sink
-from spa_crawler.results import Records, keep_previous, write
+from spa_crawler.results import Records, hand_down_owner, keep_previous, write
+from spa_crawler.rules import RuleSet
 from spa_crawler.store import connect, reading
 from spa_crawler.store.crawls import Crawl
 
 _STREAM_POLL_SECONDS = 0.05
 
 
-def conclude(state: str | Path, ours: Crawl, sinks: Sequence[Sink], stopped: str | None) -> None:
+def conclude(rules: RuleSet, state: str | Path, ours: Crawl, sinks: Sequence[Sink], stopped: str | None) -> None:
     """Write the outputs, and only then call the crawl finished: after a kill in between, they are written again."""
     with closing(connect(state, crawling=False)) as database, database.sole_writer(ours.id):
         crawl = database.transact(lambda: Crawl(database, ours.id, ours.seal))
         if database.transact(lambda: crawl.finished):
             return  # Another worker was first.
+        hand_down_owner(rules, crawl, sinks)
         _write(crawl, sinks)
         if database.transact(lambda: crawl.has("urls", "state IN ('pending', 'working')")):
             database.transact(lambda: crawl.update(stopped=stopped))

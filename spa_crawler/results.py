@@ -1,5 +1,6 @@
 """Reading a stored crawl, during it or after it: its summary, its records, and its outputs."""
 
+import os
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ import orjson
 from spa_crawler.dataset import Dataset, Stored
 from spa_crawler.errors import CrawlerError, OutputError, UsageError
 from spa_crawler.export import Sink, Target, open_target
+from spa_crawler.export.ownership import owner_of
 from spa_crawler.model import Page, Record
 from spa_crawler.page_codec import load_page
 from spa_crawler.plugins import blame
@@ -77,6 +79,7 @@ class Results:
         complete = self._database.transact(lambda: reading.is_complete(crawl))
         if not changes and not complete and not self._database.transact(lambda: crawl.has("records")):
             raise OutputError("The crawl has given no record, so the targets were left as they are.")
+        hand_down_owner(rules, crawl, sinks)
         for sink in () if complete or changes else sinks:
             keep_previous(crawl, sink)
         with self._database.snapshot():
@@ -100,6 +103,27 @@ def write(sink: Sink, dataset: Dataset) -> None:
         if isinstance(sink, Target) or isinstance(error, CrawlerError):
             raise
         raise OutputError(blame(sink, "write", error)) from error
+
+
+def hand_down_owner(rules: RuleSet, crawl: Crawl, sinks: Sequence[Sink]) -> None:
+    """An edited or moved rule set keeps the name on its rows. A copy, whose original is still there, does not."""
+    fresh, here = owner_of(rules), str(rules.path.resolve() if rules.path else "")
+
+    def inherited() -> str:
+        for source in filter(None, (crawl, crawl.before())):
+            for owner, path, _ in source.notes("owner"):
+                is_same_file = path == here or not os.path.exists(path)  # noqa: PTH110 (Path's may raise)
+                if is_same_file and owner.rpartition("#")[0] == fresh.rpartition("#")[0]:
+                    return owner
+        return fresh
+
+    transact = crawl.database.transact
+    owner = transact(inherited)
+    if not transact(lambda: crawl.has("notes", "topic = 'owner'")):
+        transact(lambda: crawl.note("owner", [owner], here))
+    for sink in sinks:
+        if isinstance(sink, Target):
+            sink.owner = owner
 
 
 def keep_previous(crawl: Crawl, sink: Sink) -> None:

@@ -41,7 +41,7 @@ def test_compose_workers_share_one_crawl(cli, server, postgres_url):
 
 def test_job_workers_share_one_crawl(cli, server, postgres_url):
     [container] = manifest("job.yaml")["spec"]["template"]["spec"]["containers"]
-    values = {"/rules/rules.yaml": "rules.yaml", "$(CRAWL_ID)": "first", DATABASE: postgres_url}
+    values = {"/rules/shop.yaml": "rules.yaml", "$(CRAWL_ID)": "first", DATABASE: postgres_url}
     names = run_two_workers_and_a_late_one(cli, server, [values.get(word, word) for word in container["args"]])
     with psycopg.connect(postgres_url) as database:
         assert [name for (name,) in database.execute("SELECT name FROM item ORDER BY name")] == names

@@ -7,7 +7,7 @@ from itertools import islice
 from spa_crawler.dataset import Dataset
 from spa_crawler.export.columns import declared_tables, surveyed_tables
 from spa_crawler.export.names import digest, distinct
-from spa_crawler.export.ownership import OWNER, Written, not_ours, owner_of
+from spa_crawler.export.ownership import OWNER, Written, not_ours
 from spa_crawler.export.records import batches, decoded
 from spa_crawler.export.target import Target
 from spa_crawler.model import Record
@@ -20,7 +20,7 @@ class Collections(ABC):
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        self.owner = owner_of(target.plan.rules)
+        self.owner = target.owner
 
     def rehearse(self) -> None:
         for name in self._claimed(declared_tables(self.target.plan)).values():

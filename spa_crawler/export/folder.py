@@ -11,7 +11,7 @@ from w3lib.encoding import html_to_unicode
 from spa_crawler.dataset import Dataset
 from spa_crawler.export.files import LocalTarget, check_folder, real, replacing, sweep
 from spa_crawler.export.names import digest
-from spa_crawler.export.ownership import MARK, Written, owner_of
+from spa_crawler.export.ownership import MARK, Written
 from spa_crawler.model import Page
 
 _NAME = re.compile(r"([a-z0-9-]+-[0-9a-f]{16})([0-9a-f]{8})(\.\w+)")
@@ -29,7 +29,7 @@ class Folder(LocalTarget):
         check_folder(real(self.path))
 
     def _write(self, dataset: Dataset) -> None:
-        folder, owner = real(self.path), owner_of(self.plan.rules)
+        folder, owner = real(self.path), self.owner
         folder.mkdir(parents=True, exist_ok=True)
         sweep(folder)
         with Written() as written:

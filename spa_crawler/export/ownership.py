@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from spa_crawler import urls
 from spa_crawler.errors import OutputError
+from spa_crawler.export.names import digest
 from spa_crawler.text import printable
 
 if TYPE_CHECKING:
@@ -18,10 +19,17 @@ RECORD_ID = "_record_id"
 
 
 def owner_of(rules: "RuleSet") -> str:
-    """A name that outlasts edits to the rules and a move to another machine, yet tells two "rules.yaml" apart."""
+    """The name, such as shop@shop.example#1f0c9a2e, that a rule set takes if no earlier crawl hands one down.
+
+    It is the same on any machine and with any fields, and differs between rule sets that read different pages.
+    """
     first = rules.start[0]
-    site = first.file.name if first.file else urls.split(next(iter(first.samples())).url).host.removeprefix("www.")
-    return f"{rules.name}@{site}"
+    url = urls.split(next(first.samples()).url)
+    site = first.file.name if first.file else url.host.removeprefix("www.")
+    others = (start.url or start.template or (start.file and start.file.name) for start in rules.start[1:])
+    matched = (f"{rule.name} {rule.match}" for rule in rules.rules if rule.fields or rule.callback)
+    pages = (url.host.removeprefix("www."), *url[2:], *others, rules.scope.allow, rules.scope.deny, *sorted(matched))
+    return f"{rules.name}@{site}#{digest(*map(str, pages))[:8]}"
 
 
 def not_ours(target: str, kind: str, name: str, source: str = "rule") -> OutputError:

@@ -12,7 +12,7 @@ from spa_crawler.errors import UsageError
 from spa_crawler.export.columns import declared_tables, surveyed_tables
 from spa_crawler.export.google import credentials, place
 from spa_crawler.export.grid import Grid, sheet_names
-from spa_crawler.export.ownership import not_ours, owner_of
+from spa_crawler.export.ownership import not_ours
 from spa_crawler.export.sheets_api import Spreadsheet
 from spa_crawler.export.sheets_tab import Tab, add_tabs, mark_of
 from spa_crawler.export.target import Target
@@ -41,13 +41,12 @@ class Sheets(Target):
                 f"the records need {cells:,} cells, and a spreadsheet holds {MOST_CELLS:,}. "
                 "Export them to a file or a database instead."
             )
-        owner = owner_of(self.plan.rules)
         with closing(self._open()) as book:
             titles = self._claim(book.describe()["sheets"], grids)
             add_tabs(book, titles.values())
             rules = {title.casefold(): rule for rule, title in titles.items()}
             for sheet in filter(mark_of, book.describe()["sheets"]):
-                tab = Tab(book, sheet, owner)
+                tab = Tab(book, sheet, self.owner)
                 rule = rules.get(tab.title.casefold())
                 stale = tab.our_rows()
                 if rule is not None:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from spa_crawler.dataset import Dataset, Stored
 from spa_crawler.export.columns import Columns, declared_tables, surveyed_tables
 from spa_crawler.export.names import distinct
-from spa_crawler.export.ownership import OWNER, RECORD_ID, not_ours, owner_of
+from spa_crawler.export.ownership import OWNER, RECORD_ID, not_ours
 from spa_crawler.export.records import batches, decoded
 from spa_crawler.export.shapes import Plain, Shape
 from spa_crawler.export.target import Target
@@ -49,7 +49,7 @@ class Transaction(ABC):
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        self.owner = owner_of(target.plan.rules)
+        self.owner = target.owner
 
     def rehearse(self) -> None:
         """Do what shows that the tables are ours and can be written. The caller rolls it back."""

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from spa_crawler.dataset import Dataset
 from spa_crawler.errors import OutputError
+from spa_crawler.export.ownership import owner_of
 from spa_crawler.text import printable, redact
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Target(ABC):
     def __init__(self, address: str, plan: Plan) -> None:
         self.address, self.plan = address, plan
         self.name = without_password(address)
+        self.owner = owner_of(plan.rules)  # Whose rows it may change, in a place that others write to as well.
 
     def check(self) -> None:
         with self._explaining():

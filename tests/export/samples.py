@@ -85,6 +85,8 @@ def items(*values, complete=True):
     return Crawl(complete, item=[{"#": value, "v": value} for value in values])
 
 
-def write(target, dataset, rule_set=None, **options):
-    open_target(str(target), rule_set or rules(), **options).write(dataset)
+def write(target, dataset, rule_set=None, owner=None, **options):
+    opened = open_target(str(target), rule_set or rules(), **options)
+    opened.owner = owner or opened.owner
+    opened.write(dataset)
     return target

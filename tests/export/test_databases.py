@@ -4,6 +4,7 @@ import pytest
 
 from spa_crawler.errors import OutputError
 from spa_crawler.export import open_target
+from spa_crawler.export.ownership import owner_of
 from tests.export.samples import AWKWARD, URL, Crawl, items, rules, write
 
 
@@ -31,14 +32,16 @@ def test_only_a_complete_crawl_deletes_and_only_its_own_rows(database):
     write(database.target, items("kept", "gone", "gone too"))
     write(database.target, items("kept"), rules("another"))
     write(database.target, items("same name"), rules(start="https://another.example/"))
+    write(database.target, items("same host"), rules(start=f"{URL}mugs"))
     database.insert("item", "by hand")
     database.insert("notes", "by hand")
     write(database.target, items("new", complete=False))
-    assert values(database) == ["by hand", "gone", "gone too", "kept", "kept", "new", "same name"]
-    write(database.target, items("kept", "newer"), rules(start="https://www.shop.example/moved"))
-    assert values(database) == ["by hand", "kept", "kept", "newer", "same name"]
-    write(database.target, Crawl(renamed=[{"v": "a"}]), rules(renamed={"v": "b"}))
-    assert (values(database), values(database, "notes")) == (["by hand", "kept", "same name"], ["by hand"])
+    assert values(database) == ["by hand", "gone", "gone too", "kept", "kept", "new", "same host", "same name"]
+    write(database.target, items("kept", "newer"), rules(start="https://www.shop.example/"))
+    assert values(database) == ["by hand", "kept", "kept", "newer", "same host", "same name"]
+    write(database.target, Crawl(renamed=[{"v": "a"}]), rules(renamed={"v": "b"}), owner_of(rules()))
+    assert values(database) == ["by hand", "kept", "same host", "same name"]
+    assert values(database, "notes") == ["by hand"]
 
 
 def test_a_users_table_of_the_same_name_is_refused_first(database):

@@ -107,5 +107,5 @@ def test_a_user_who_may_not_write_is_refused_first(postgres):
 def test_tables_of_the_first_layout_are_still_ours(tmp_path):
     with closing(sqlite3.connect(tmp_path / "o.sqlite")) as connection:
         connection.executescript((Path(__file__).parent / "layout_1.sql").read_text())
-        write(tmp_path / "o.sqlite", items("new"))
+        write(tmp_path / "o.sqlite", items("new"), owner="shop@shop.example")
         assert connection.execute("SELECT v FROM item").fetchall() == [("new",)]
