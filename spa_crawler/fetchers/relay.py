@@ -2,6 +2,7 @@
 
 Frames, workers, popups and WebSockets all pass here, and the address that the guard approved is the one connected to.
 It also takes the rule set's proxies in turn, and keeps their credentials from the browser.
+Chromium gives a SOCKS server no password, so other users of the machine are told by who owns their socket.
 """
 
 import asyncio
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 from aiohappyeyeballs import start_connection
 
 from spa_crawler.errors import FetchError, Refused
-from spa_crawler.fetchers import faults
+from spa_crawler.fetchers import faults, peers
 from spa_crawler.fetchers.credentials import basic_auth, split_credentials
 from spa_crawler.fetchers.guard import Endpoint, Guard, endpoint, origin
 from spa_crawler.fetchers.proxies import GATEWAY_STATUSES, Proxies
@@ -48,6 +49,7 @@ class Relay:
         self._problems: dict[Endpoint, FetchError | Refused] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=512)
+        self._checks_peers = peers.can_tell(self._listener)
         self._server = asyncio.create_task(
             asyncio.start_server(self._accept, sock=self._listener, limit=MAX_HEADER_BYTES, backlog=512)
         )
@@ -67,6 +69,10 @@ class Relay:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        peer = writer.get_extra_info("peername")
+        if self._checks_peers and not (peer and peers.is_ours(peer, writer.get_extra_info("sockname"))):
+            writer.close()
+            return
         task = asyncio.create_task(self._serve(_Stream(reader, writer)))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)

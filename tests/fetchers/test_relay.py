@@ -1,5 +1,8 @@
 """The browser's connections, made through the relay."""
 
+import asyncio
+import os
+import socket
 import ssl
 from contextlib import aclosing
 
@@ -20,11 +23,11 @@ async def echo(request):
 
 
 async def greet(request):
-    socket = web.WebSocketResponse()
-    await socket.prepare(request)
-    await socket.send_str("hello")
-    await socket.receive()
-    return socket
+    channel = web.WebSocketResponse()
+    await channel.prepare(request)
+    await channel.send_str("hello")
+    await channel.receive()
+    return channel
 
 
 @pytest.mark.parametrize("proxied", [False, True])
@@ -75,6 +78,22 @@ async def test_tls_is_tunnelled_through_each_kind_of_proxy(scheme, new_server, t
             assert (await stream.reader.readuntil(b"</h1>")).endswith(b"<h1>secure</h1>")
             stream.writer.close()
     assert through.asked == [f"localhost:{secure.port}"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a socket to another user")
+@pytest.mark.parametrize(("owner", "answer"), [(0, b"\x05\x00"), (4242, b"")])
+async def test_only_our_own_user_is_served(server, owner, answer):
+    rules = parse({"start": server.url, "proxy": server.url})
+    async with aclosing(Network(rules, Scope(rules))) as network:
+        port = int((await network.browser_proxy())["server"].rpartition(":")[2])
+        connection = socket.socket()
+        os.fchown(connection.fileno(), owner, -1)
+        connection.connect(("127.0.0.1", port))
+        reader, writer = await asyncio.open_connection(sock=connection)
+        if answer:
+            writer.write(b"\x05\x01\x00")
+        assert await asyncio.wait_for(reader.read(2), 30) == answer
+        writer.close()
 
 
 async def test_a_private_crawl_without_a_proxy_needs_no_relay(server):
