@@ -17,6 +17,7 @@ from spa_crawler.testing import fixture, places, secrets, variables
 from spa_crawler.testing.files import FixtureError
 from spa_crawler.testing.fixture import Fixture, Origin
 from spa_crawler.testing.reading import Reader, Reading
+from spa_crawler.testing.remnants import without_remnants
 from spa_crawler.testing.scrubber import Scrubber
 
 _MOST_PARENTS = 10  # Start pages that are searched for the link that carries a page's values.
@@ -64,6 +65,7 @@ class Recorder:
         """Only a failure keeps its screenshot, and only if no secret can be read in it."""
         scrubber = Scrubber(secrets.stand_ins_for(self._rules, page, self._of_variables))
         clean, link = secrets.clean_page(page, scrubber), secrets.clean_link(link, scrubber)
+        clean = without_remnants(clean, self._rules)
         if failure is None or any(scrubber.text(text) != text for text in _visible(page)):
             clean = replace(clean, screenshot=None)
         hidden = scrubber.used & secrets.written_in(self._rules).keys()
@@ -122,7 +124,8 @@ class _Links:
         while all(map(self._lacks_values, self.waiting.values())) and (parent := next(self._parents, None)):
             with suppress(FetchError, Refused):  # The missing value is reported with the page that needs it.
                 self.learn((await probe.visit(parent))[1].links)
-        link = self.waiting.pop(min(self.waiting, key=lambda key: self._lacks_values(self.waiting[key])))
+        ready = (key for key, link in self.waiting.items() if not self._lacks_values(link))
+        link = self.waiting.pop(next(ready, None) or next(iter(self.waiting)))
         return replace(link, carried={**link.carried, **self._carried})
 
     def _lacks_values(self, link: Link) -> bool:

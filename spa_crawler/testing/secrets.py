@@ -16,6 +16,8 @@ from spa_crawler.rules import RuleSet
 from spa_crawler.testing.scrubber import Scrubber, is_plain_word
 from spa_crawler.testing.variables import can_be_hidden, is_vocabulary, stand_in
 
+HIDDEN_VALUE = "hidden"  # In place of a secret that has no stand-in of its own.
+
 _PASSWORD = r"(?:pass(?:word|wd|phrase|code)?|pwd|pin|secret)"
 _CREDENTIAL = (
     r"(?:password|passwd|(?:access|refresh|id|auth|session|csrf|xsrf|authenticity)[_-]?token|api[_-]?key"
@@ -23,20 +25,20 @@ _CREDENTIAL = (
 )
 _NAMED = re.compile(rf"""({_CREDENTIAL})(?:\\?": ?\\?"|=|" (?:content|value)=")([\w.~+/%-]{{8,}}=*)(?![\w(])""", re.I)
 _JWT = re.compile(r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*")
-_PASSWORD_FIELD = re.compile(rf"(?<![a-z]){_PASSWORD}(?![a-z])|password", re.I)
+PASSWORD_FIELD = re.compile(rf"(?<![a-z]){_PASSWORD}(?![a-z])|password", re.I)
 _SENT_PASSWORD = re.compile(
     rf"""((?:(?<![a-z]){_PASSWORD}|password)(?:(?:%5D|\])?=|(": ?")|("\r\n\r\n)))"""
     r"""(?(2)(?:[^"\\]|\\.)*|(?(3)[^\r]*|[^&#]*))""".encode(),
     re.I,
 )
 _CREDENTIAL_HEADER = re.compile(r"cookie|authorization|authenticat")
-_TOKEN_HEADER = re.compile(r"auth|token|key|secret|session|csrf|xsrf|signature")
+TOKEN_HEADER = re.compile(r"auth|token|key|secret|session|csrf|xsrf|signature")
 # These describe a transfer that is over, or would stop a changed body from running.
 _TRANSFER_HEADER = re.compile(
     r"content-(length|encoding|digest|security-policy.*)|transfer-encoding|connection|keep-alive|date|server|vary|age"
     r"|etag|expires|accept-ranges|alt-svc|nel|report-to|reporting-endpoints|strict-transport-security|cf-ray"
 )
-_SESSION_COOKIE = re.compile(r"sid|sess|auth|token|key|user|login|secret|pass", re.I)
+SESSION_COOKIE = re.compile(r"sid|sess|auth|token|key|user|login|secret|pass", re.I)
 _PUBLIC_VALUE = re.compile(r"[\w.+-]+/[\w.+*-]+([,;].*)?|XMLHttpRequest|no-cache")
 _CODE = ("script", "stylesheet")
 
@@ -47,7 +49,7 @@ def written_in(rules: RuleSet) -> dict[str, str]:
     for number, headers in enumerate(rules.headers, 1):
         for name, value in headers.values.items():
             if value in rules.secrets and not (
-                _PUBLIC_VALUE.fullmatch(value) and not _TOKEN_HEADER.search(name.lower())
+                _PUBLIC_VALUE.fullmatch(value) and not TOKEN_HEADER.search(name.lower())
             ):
                 is_scheme = name.lower().endswith("authorization") and " " in value
                 places[stand_in("header", name, number)] = value.partition(" ")[2] if is_scheme else value
@@ -67,7 +69,7 @@ def stand_ins_for(rules: RuleSet, page: Page, of_variables: Mapping[str, str]) -
         for step in steps
         if step.fill
         and step.target
-        and (_PASSWORD_FIELD.search(step.target.text) or _is_only_sent(step.fill.text, page))
+        and (PASSWORD_FIELD.search(step.target.text) or _is_only_sent(step.fill.text, page))
     ]
     places = written_in(rules)
     mentions = Counter(places.values())
@@ -94,7 +96,7 @@ def stand_ins_for(rules: RuleSet, page: Page, of_variables: Mapping[str, str]) -
 
 def without_passwords(sent: bytes) -> bytes:
     """What a form sends under a name such as "password" is hidden there, however short or common it is."""
-    return _SENT_PASSWORD.sub(rb"\1hidden", sent)
+    return _SENT_PASSWORD.sub(rb"\1" + HIDDEN_VALUE.encode(), sent)
 
 
 def clean_url(url: str, scrubber: Scrubber) -> str:
@@ -179,13 +181,13 @@ def _tokens_in(page: Page) -> Iterator[tuple[str, str]]:
     for value in dict.fromkeys(unquote(value).strip('"') for value in handed_out):
         if not re.match(r"(Bearer|Basic|Token) ", value, re.I) and (len(value) >= 8 or _is_token(value, 5)):
             yield "token", value
-    yield from (("token", one["value"]) for one in session.get("cookies", ()) if _SESSION_COOKIE.search(one["name"]))
+    yield from (("token", one["value"]) for one in session.get("cookies", ()) if SESSION_COOKIE.search(one["name"]))
     for origin in session.get("origins", ()):
         for entry in (*origin.get("localStorage", ()), *origin.get("sessionStorage", ())):
             yield from (("token", token) for token in _stored_tokens(entry["name"], entry["value"]))
     for exchange in page.responses:
         for name, value in exchange.headers.items():
-            if _TOKEN_HEADER.search(name) and _is_token(value) and not name.startswith("access-control"):
+            if TOKEN_HEADER.search(name) and _is_token(value) and not name.startswith("access-control"):
                 yield "token", value
     for name, value in _named_in(page):
         if _is_token(value):
@@ -212,7 +214,7 @@ def _stored_tokens(name: str, value: Any) -> Iterator[str]:
     elif isinstance(value, list):
         yield from (token for item in value for token in _stored_tokens(name, item))
     elif isinstance(value, str):
-        is_named = _TOKEN_HEADER.search(name.lower()) or _PASSWORD_FIELD.search(name)
+        is_named = TOKEN_HEADER.search(name.lower()) or PASSWORD_FIELD.search(name)
         if (is_named and len(value) >= 6) or _is_token(value, 16):
             yield value
 

@@ -14,7 +14,9 @@ from spa_crawler.testing.scrubber import Scrubber, is_plain_word
 from spa_crawler.text import SHORTEST_SECRET
 
 _URL = re.compile(r"(?P<scheme>\w+)://(?:(?P<login>[^/@]*)@)?(?P<host>[^/?#]+)(?P<rest>.*)", re.DOTALL)
-_TOKEN_IN_URL = re.compile(r"(?<==)[^&#]{4,}|(?<=/)(?=[^/?#]*\d)[^/?#]{16,}")
+_QUERY_VALUE = re.compile(r"(?<==)[^&#]{4,}")
+# A path segment that does not read as words: it has a digit, a capital inside it, or a long run of letters.
+_ODD_SEGMENT = re.compile(r"(?<=/)(?=[^/?#]*(?:\d|[^\W_][A-Z]|[a-z]{16}))[^/?#]{6,}")
 _NO_SECRET = re.compile(r"(?i:true|false|null|none|undefined)|[a-z]{2}[-_][A-Z]{2}|10{3,}")
 
 
@@ -53,20 +55,25 @@ def is_vocabulary(word: str, rules: RuleSet, own_mentions: int = 0) -> bool:
 
     Its stand-in would break the rule, and show the secret to anyone who compared the two.
     """
-    if rules.path is None or not is_plain_word(word):
-        return False
+    return is_plain_word(word) and _mentions(word, rules) > own_mentions
+
+
+def _mentions(word: str, rules: RuleSet) -> int:
+    if rules.path is None:
+        return 0
     text = re.sub(rb"\$\{\w+\}", b"", rules.path.read_bytes())
-    return len(re.findall(rb"(?<![a-z0-9])%s(?![a-z0-9])" % re.escape(word.encode()), text, re.I)) > own_mentions
+    return len(re.findall(rb"(?<![a-z0-9])%s(?![a-z0-9])" % re.escape(word.encode()), text, re.I))
 
 
-def hidden_parts(name: str, value: str) -> dict[str, str]:
+def hidden_parts(name: str, value: str, rules: RuleSet) -> dict[str, str]:
     """The stand-in for each secret part of a value. A URL keeps its form, since its parts turn up separately."""
     found = _URL.fullmatch(value)
     if found is None:
         is_number = value.isdecimal() and is_plain_word(value)
         digits = f"1{zlib.crc32(name.encode()):010}"[: len(value)]
         return {value: (digits if digits != value else f"2{digits[1:]}") if is_number else stand_in(name)}
-    tokens = [(found["login"] or "").rpartition(":")[2], *_TOKEN_IN_URL.findall(found["rest"])]
+    segments = [one for one in _ODD_SEGMENT.findall(found["rest"].partition("?")[0]) if not _mentions(one, rules)]
+    tokens = [(found["login"] or "").rpartition(":")[2], *segments, *_QUERY_VALUE.findall(found["rest"])]
     parts = {unquote(token): stand_in(name, number) for number, token in enumerate(tokens, 1) if token}
     if (url := urls.resolve(value)) is None:
         return {value: f"{found['scheme']}://{_host(name)}", **parts}
@@ -79,7 +86,7 @@ def choose(rules: RuleSet) -> tuple[Variables, dict[str, str]]:
     fallbacks: dict[str, str] = {}
     secrets: dict[str, str] = {}
     for name, value in rules.variables.items():
-        parts = hidden_parts(name, value) | secrets  # Two variables may hold one host.
+        parts = hidden_parts(name, value, rules) | secrets  # Two variables may hold one host.
         hidden = re.sub(r"(?<=://)[^/@]*@", "", Scrubber(parts).text(value))
         can_hide = can_be_hidden(value) and not is_vocabulary(value, rules)
         if can_hide and _loads(rules, stand_ins | {name: hidden}):
@@ -103,7 +110,7 @@ def revealed(text: str, rules: RuleSet, variables: Variables) -> str:
         hidden: secret
         for name, value in rules.variables.items()
         if name in variables.stand_ins
-        for secret, hidden in hidden_parts(name, value).items()
+        for secret, hidden in hidden_parts(name, value, rules).items()
     }
     whole = {old.rstrip("/"): rules.variables.get(name, old).rstrip("/") for name, old in variables.stand_ins.items()}
     known = parts | whole

@@ -106,6 +106,31 @@ def test_a_password_is_hidden_though_its_form_is_gone(project, server):
     assert project.faults(render=True) == []
 
 
+def test_a_short_secret_is_hidden_where_it_is_sent_and_kept(project, server, monkeypatch):
+    server.html("/in", "<nav></nav><script>document.cookie = 'uid=4821'; localStorage.token = 'q7z'</script>")
+    server.html("/", "<nav></nav><form method=post action=/done><input name=a><button></form>")
+    server.html("/done", "<nav></nav><h1>Welcome</h1>")
+    monkeypatch.setenv("CODE", "k9z")
+    rule = {"steps": [{"fill": {"css": "input", "text": "${CODE}"}}, {"click": "button"}], "fields": {"name": "h1"}}
+    project.write(server.url, rule, login={"url": f"{server.url}/in", "check": "nav"}, cookies={"who": "j5z"})
+    project.record(server.url)
+    assert_absent(project, "k9z", '"4821"', "q7z", "j5z")
+    assert project.faults(render=True) == []
+    monkeypatch.delenv("CODE")
+    assert project.faults() == project.faults(render=True) == []
+
+
+def test_a_secret_link_in_a_variable_is_hidden(project, server, monkeypatch):
+    server.html("/Share2/xKqTzWpb", "<h1>Oolong</h1>")
+    monkeypatch.setenv("LINK", f"{server.url}/Share2/xKqTzWpb")
+    project.write("${LINK}", {"match": "/Share2/*", "fields": {"name": "h1"}}, fetch="http")
+    project.record(f"{server.url}/Share2/xKqTzWpb")
+    assert_absent(project, "xKqTzWpb")
+    assert project.test("--live").exit_code == 0
+    monkeypatch.delenv("LINK")
+    assert project.faults() == []
+
+
 SIGN_IN = """<input id=word><button onclick="fetch('/session', {method: 'POST', body: word.value})
     .then((reply) => reply.text()).then((token) => { localStorage.jwt = token; location = '/account' })">Go</button>"""
 ACCOUNT = """<nav></nav><h1></h1><input id=again type=password><button>Confirm</button><p></p><script>
