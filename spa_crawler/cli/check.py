@@ -2,7 +2,7 @@ import click
 
 from spa_crawler.cli import messages, options
 from spa_crawler.report.wording import count
-from spa_crawler.rules import import_object, start_links
+from spa_crawler.rules import import_object
 
 
 @click.command("check")
@@ -14,5 +14,5 @@ def command(config: str, overrides: tuple[str, ...]) -> None:
     for name in (*rules.plugins, *(rule.callback for rule in rules.rules)):
         if isinstance(name, str):
             import_object(name, rules.folder)
-    starts = sum(1 for _ in start_links(rules))
+    starts = rules.survey.count
     messages.say(f"{config} is valid: {count(starts, 'start URL')}, {count(len(rules.rules), 'rule')}.")

@@ -8,7 +8,8 @@ from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
 from spa_crawler import urls
-from spa_crawler.rules.globs import Glob
+from spa_crawler.rules.globs import Glob, decoded
+from spa_crawler.rules.index import ANYWHERE, Anchor, Index
 from spa_crawler.rules.regexes import Regex
 from spa_crawler.rules.source import Mistake, shown, suggest
 from spa_crawler.text import printable, redact
@@ -17,6 +18,7 @@ _SCHEME = re.compile(r"(https?|\*)://|//", re.IGNORECASE)
 _HOST = re.compile(r"(\[[^\]]*\]|[^:/?#@\s]+)(?::([0-9]{1,5}|\*))?")
 _FILE_NAME = re.compile(r".*\.(html?|php|aspx?|jsp|pdf|json|xml|jpe?g|png)", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
+_WORTH_AN_INDEX = 4  # Patterns.
 
 _split = lru_cache(maxsize=64)(urls.split)  # One URL is held against many patterns in a row.
 
@@ -56,6 +58,7 @@ class UrlPattern:
         address, hash_mark, fragment = rest.partition("#")
         path, query_mark, query = address.partition("?")
         route, route_query_mark, route_query = fragment.partition("?")
+        self.anchor: Anchor = (host.name if host and host.is_exact else None, decoded(re.split(r"[*{]", path)[0]))
         self._path = Glob(path) if path else None
         self._query = Glob(query, "&") if query_mark else None
         self._route = Glob(_route(route)) if hash_mark else None
@@ -86,6 +89,8 @@ class UrlPattern:
 
 
 class RegexPattern:
+    anchor = ANYWHERE
+
     def __init__(self, regex: Regex) -> None:
         self._regex = regex
         self.names = list(regex.compiled.groupindex)
@@ -136,21 +141,18 @@ class Matcher:
         return self._read(url) or {}
 
     @cached_property
-    def _by_host(self) -> dict[str | None, list[Pattern]]:
-        """Those that name one host, under its name, so that a long list of hosts costs one look-up."""
-        index: dict[str | None, list[Pattern]] = {None: []}
-        for pattern in self.patterns:
-            host = pattern.host if isinstance(pattern, UrlPattern) else None
-            index.setdefault(host.name if host and host.is_exact else None, []).append(pattern)
-        return index
+    def _index(self) -> Index:
+        return Index(enumerate(pattern.anchor for pattern in self.patterns))
 
     def candidates(self, url: str) -> list[Pattern]:
         """The patterns that the URL's host does not rule out."""
-        index = self._by_host
-        return index.get(_split(url).hostname, []) + index[None] if len(index) > 1 else index[None]
+        return [self.patterns[number] for number in self._index.for_host(_split(url))]
 
     def _read(self, url: str) -> dict[str, str] | None:
-        for pattern in self.candidates(url):
+        patterns = self.patterns
+        if len(patterns) >= _WORTH_AN_INDEX:
+            patterns = tuple(patterns[number] for number in self._index.for_url(_split(url)))
+        for pattern in patterns:
             if (params := pattern.read(url)) is not None:
                 return params
         return None

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -12,11 +12,13 @@ from urllib.parse import unquote, urlsplit
 from pydantic import model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from spa_crawler import urls
 from spa_crawler.errors import RuleSetError
 from spa_crawler.model import Link
 from spa_crawler.rules import settings
 from spa_crawler.rules import values as v
 from spa_crawler.rules.fields import Field
+from spa_crawler.rules.index import ANYWHERE, Index
 from spa_crawler.rules.matchers import Matcher
 from spa_crawler.rules.regexes import Regex
 from spa_crawler.rules.rule import Rule
@@ -28,6 +30,7 @@ from spa_crawler.rules.start_file import column_key
 from spa_crawler.text import redact
 
 USER_AGENT = "spa-crawler/0.1"
+_WORTH_AN_INDEX = 4  # Rules.
 _NOT_DECIDING_RECORDS = ("where", "rate", "timeout")
 _BARE_ORIGIN = re.compile(r"https?://[^/?#@\s]+/?")  # Says where the site is, as every record's `_url` does.
 # Hiding these would only garble messages and fixtures.
@@ -114,13 +117,31 @@ class RuleSet(Section):
     __str__ = __repr__
 
     def rules_for(self, url: str) -> tuple[Rule, ...]:
-        return tuple(rule for rule in self.rules if rule.match is None or rule.match.matches(url))
+        return tuple(rule for rule in self._candidates(url) if rule.match is None or rule.match.matches(url))
 
     def rule_for(self, url: str) -> Rule | None:
-        for rule in self.rules:
+        for rule in self._candidates(url):
             if rule.match is None or rule.match.matches(url):
                 return rule
         return None
+
+    def _candidates(self, url: str) -> Sequence[Rule]:
+        if len(self.rules) < _WORTH_AN_INDEX:
+            return self.rules
+        return [self.rules[number] for number in self._index.for_url(urls.split(url))]
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(
+            (number, anchor)
+            for number, rule in enumerate(self.rules)
+            for anchor in ([pattern.anchor for pattern in rule.match.patterns] if rule.match else [ANYWHERE])
+        )
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        vars(copy).pop("_index", None)  # The copy may have other rules.
+        return copy
 
     def mode_of(self, rule: Rule | None) -> str:
         return rule.fetch if rule and rule.fetch else self.fetch

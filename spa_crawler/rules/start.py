@@ -135,6 +135,7 @@ class Start(Section):
 class Survey:
     """What the start URLs have, taken together."""
 
+    count: int
     origins: tuple[str, ...]
     columns: tuple[str, ...]  # Of start files.
     credentials: Mapping[str, str]  # `user:password` by origin.
@@ -145,11 +146,16 @@ def survey(starts: Iterable[Start]) -> Survey:
     origins: dict[str, None] = {}
     columns: dict[str, Any] = {}
     credentials = {}
+    count, known = 0, "\n"
     for start in starts:
+        count += prod(map(len, start.values.values())) if start.template else 0
         for link in start.samples():
-            origin = urls.split(link.url).origin
-            origins[origin] = None
+            count += not start.template
             columns.update(link.carried)
-            if "@" in link.url and (found := re.match(r"\w+://([^/]*)@", link.url)):
+            if link.url.startswith(known):  # Neighbours mostly share their origin.
+                continue
+            origin = urls.split(link.url).origin
+            origins[origin], known = None, f"{origin}/"
+            if found := re.match(r"\w+://([^/]*)@", link.url):
                 credentials[origin] = found[1]
-    return Survey(tuple(origins), tuple(columns), credentials)
+    return Survey(count, tuple(origins), tuple(columns), credentials)

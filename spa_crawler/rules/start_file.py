@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -21,6 +22,8 @@ _LONGEST_LINE = 1_000_000
 _UNDECODED = re.compile(r"[\x00\udc80-\udcff]")
 _INVISIBLE = " \t\r\n\xa0\u200b\ufeff"
 _URL_START = re.compile(r"\W*https?://", re.IGNORECASE)
+# A line of these characters, without a dot segment, is a URL that only its origin could make invalid or change.
+_PLAIN_URL = re.compile(r"(https?://[a-z0-9.:-]+/)(?!\.)(?!.*/\.)[A-Za-z0-9/._~=&?+:-]{0,2000}")
 
 
 def column_key(column: str, wanted: Collection[str]) -> str:
@@ -83,7 +86,9 @@ def _header(line: str) -> tuple[str, list[str]] | None:
 def _list(path: Path, lines: Iterable[str], skipped: int) -> Iterator[Link]:
     for number, line in enumerate(lines, skipped + 1):
         text = line.strip(_INVISIBLE)
-        if text.strip(_SEPARATORS + '" ') and not text.startswith("#"):
+        if _is_resolved(text):
+            yield Link(text, listed=True)
+        elif text.strip(_SEPARATORS + '" ') and not text.startswith("#"):
             if len(text) > 1 and text[0] == text[-1] == '"':
                 text = text[1:-1].replace('""', '"')
             if re.search(r"\t|\s#", text) or (path.suffix.lower() == ".csv" and _has_cells(line)):
@@ -129,7 +134,18 @@ def _table(
         raise RuleSetError(f"{path}:{number}: not valid CSV: {error}. Check the row's quotes") from None
 
 
+def _is_resolved(text: str) -> bool:
+    """Most lines of a long list are, and parsing each would take several times as long."""
+    found = _PLAIN_URL.fullmatch(text)
+    return found is not None and _resolved_origin(found[1]) == found[1]
+
+
+_resolved_origin = lru_cache(maxsize=1024)(urls.resolve)
+
+
 def _url(path: Path, number: int, text: str) -> str:
+    if _is_resolved(text):
+        return text
     if not text:
         raise RuleSetError(f"{path}:{number}: the row has no URL. Add it, or delete the row")
     try:

@@ -120,3 +120,22 @@ def test_a_url_on_which_a_deny_regex_runs_out_of_time_is_barred(monkeypatch, cap
     monkeypatch.setattr(limits, "MAX_REGEX_SECONDS", 0.01)
     assert not scope(deny={"regex": r"(a|aa)+\1$"}).allows(url("/" + "a" * 200 + "b"))
     assert "took too long" in caplog.text
+
+
+PATHS = st.lists(st.sampled_from(["a", "b", "/", "é", "%C3%A9", "%2F"]), max_size=4).map("".join).map("/{}".format)
+PATTERNS = st.builds(
+    "{}{}{}".format,
+    st.sampled_from(["", "shop.example", "*.example", "other.example"]),
+    PATHS,
+    st.sampled_from(["", "*", "{id}", "*b"]),
+).filter(lambda pattern: not pattern.startswith("//"))
+
+
+@given(st.lists(PATTERNS, min_size=4, max_size=12), PATHS)
+def test_long_lists_match_as_their_patterns_do_one_by_one(patterns, path):
+    url = resolve(f"https://shop.example{path}")
+    rules = parse({"start": url, "rules": [{"match": pattern} for pattern in patterns]})
+    expected = tuple(rule for rule in rules.rules if rule.match.matches(url))
+    assert rules.rules_for(url) == expected
+    assert Matcher.parse(patterns).matches(url) == bool(expected)
+    assert rules.model_copy(update={"rules": rules.rules[::-1]}).rules_for(url) == expected[::-1]

@@ -1,9 +1,13 @@
 from itertools import islice
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from spa_crawler.errors import RuleSetError
 from spa_crawler.rules import Scope, parse, start_links
+from spa_crawler.rules.start_file import read_start_file
+from spa_crawler.urls import resolve
 
 A, B = "https://shop.example/a", "https://shop.example/b?c=1,2"
 
@@ -23,6 +27,14 @@ def listed(tmp_path):
 
 def test_a_route_is_kept_and_an_anchor_dropped():
     assert urls([" HTTPS://Shop.example/a#top", f"{A}#/route"]) == [A, f"{A}#/route"]
+
+
+@given(st.sampled_from(["shop.example", "shop.example:443", "0x7f.1"]), st.lists(st.text("a./?=:%2eE", max_size=9)))
+def test_a_start_file_s_urls_are_resolved_like_any_other(tmp_path_factory, host, paths):
+    lines = [f"https://{host}/{path}" for path in ["", *paths]]
+    file = tmp_path_factory.getbasetemp() / "resolved.txt"
+    file.write_text("\n".join(lines))
+    assert [link.url for link in read_start_file(file)] == list(map(resolve, lines))
 
 
 def test_a_template_gives_every_combination():
