@@ -46,26 +46,26 @@ __all__ = [
     "parse",
 ]
 
-_HOMES = (
-    "blocking",
-    "crawler",
-    "dataset",
-    "errors",
-    "export",
-    "extract",
-    "fetchers",
-    "model",
-    "plugins",
-    "results",
-    "rules",
-    "summary",
-)
+_HOMES = {
+    "blocking": ("crawl", "fetch"),
+    "crawler": ("Crawler",),
+    "dataset": ("Dataset", "Stored"),
+    "errors": ("CrawlerError", "Fault", "FetchError", "RuleSetError"),
+    "export": ("Sink",),
+    "extract": ("ContentParser", "Document"),
+    "fetchers": ("Fetcher", "Request"),
+    "model": ("Page", "Record"),
+    "plugins": ("Failure", "Hooks", "Middleware", "Processor"),
+    "results": ("Results",),
+    "rules": ("RuleSet", "load", "parse"),
+    "summary": ("Stats", "Summary"),
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Names are imported on first use, so that `--help` need not wait for them."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        homes = (import_module(f"{__name__}.{home}") for home in _HOMES)
-        return next(getattr(home, name) for home in homes if hasattr(home, name))
+        """Each name is imported on first use, so that `--help` and `load` need not wait for the others."""
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{home}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

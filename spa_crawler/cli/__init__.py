@@ -1,5 +1,6 @@
 """The command line. Each command is the `command` of a module here, imported only when it is run."""
 
+import gc
 import os
 import signal
 import sys
@@ -40,7 +41,14 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
             raise click.NoSuchCommand(cmd_name, possibilities=COMMANDS, ctx=ctx)
-        command: click.Command = import_module(f"{__name__}.{COMMANDS[cmd_name][0]}").command
+        # Pydantic would search every installed package for plugins of its own.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+        gc.disable()  # What imports make lives to the end, so no collection, now or later, need look at it.
+        try:
+            command: click.Command = import_module(f"{__name__}.{COMMANDS[cmd_name][0]}").command
+        finally:
+            gc.freeze()
+            gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
