@@ -49,7 +49,8 @@ class Launcher:
         except Error as error:
             if "Executable doesn't exist" in error.message:
                 kind = "Chromium that can open a window" if self._headed else "Chromium"
-                raise BrowserError(f"no {kind} was found on this machine. {_GET_ONE}") from None
+                advice = "Install Chromium or Chrome, or set `browser.executable`." if self._headed else _GET_ONE
+                raise BrowserError(f"no {kind} was found on this machine. {advice}") from None
             advice = "A visible browser needs a display." if self._headed else "Run `spa-crawler doctor`."
             raise BrowserError(f"{executable or 'Chromium'} did not start: {_first_line(error)}. {advice}") from None
 

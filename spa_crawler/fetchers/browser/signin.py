@@ -56,7 +56,7 @@ async def save_session(rules: RuleSet) -> Path:
     async with aclosing(Network(rules, Scope(rules))) as network, aclosing(BrowserFetcher(network)) as fetcher:
         try:
             async with fetcher.blank_tab(rules.timeout, headed=True) as tab:
-                await tab.load(url)
+                await tab.navigate(url)  # Waiting for readiness would hurry the page's countdowns.
                 log.info('Sign in in the browser window. It closes by itself once "%s" shows', login.check)
                 await _wait_for_user(tab, login.check)
                 state = await _state_of(tab.page.context, {})
