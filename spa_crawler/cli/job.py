@@ -12,10 +12,9 @@ from pathlib import Path
 from spa_crawler.cli import messages, progress, running, summary_text
 from spa_crawler.cli.link_map import LinksInScope
 from spa_crawler.crawler import Crawler
-from spa_crawler.fetchers.protocol import Fetcher
+from spa_crawler.fetchers.cache import Cache
 from spa_crawler.report.wording import headline
 from spa_crawler.rules import RuleSet
-from spa_crawler.store import default_place
 from spa_crawler.summary import Summary
 
 
@@ -64,7 +63,7 @@ class Job:
         if self.rules.path is None:
             plugins.append(LinksInScope(self.rules))
         if self.cache:
-            plugins.append(_Cache(default_place(self.rules).parent / "cache"))
+            plugins.append(Cache())
         if self.save_failures is not None:
             from spa_crawler.testing import FailureSaver
 
@@ -103,13 +102,3 @@ class Job:
             return
         for line in summary_text.lines(summary, self._next_steps(summary)):
             messages.show(*line, err=True)
-
-
-@dataclass(frozen=True)
-class _Cache:
-    folder: Path
-
-    def wrap(self, fetcher: Fetcher) -> Fetcher:
-        from spa_crawler.fetchers.cache import Cached
-
-        return Cached(fetcher, self.folder)

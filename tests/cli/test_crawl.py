@@ -77,6 +77,8 @@ def test_the_cache_spares_the_site(cli, server, config):
     for _ in range(2):
         assert headings(lines(cli("crawl", config(), "--cache").stdout)) == names
     assert len(server.under("/item/")) == 2
+    cli("crawl", config(cookies={"store": "north"}), "--cache")  # Another visitor may be shown other pages.
+    assert len(server.under("/item/")) == 4
 
 
 def test_json_logs_are_all_json_and_hide_secrets(cli, server, config, monkeypatch):
