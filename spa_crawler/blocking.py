@@ -29,19 +29,14 @@ def crawl(config: Config, model: type[T], **options: Any) -> list[T]: ...
 
 def crawl(config: Config, model: type[Any] | None = None, **options: Any) -> list[Any]:
     """All the records of a crawl. `options` are those of Crawler. Raises CrawlerError if faults left it with none."""
-    rules = (
-        config
-        if isinstance(config, RuleSet)
-        else parse(config)
-        if isinstance(config, Mapping)
-        else load(os.fspath(config))
-    )
-    crawler = Crawler(rules, **options)
+    if not isinstance(config, RuleSet):
+        config = parse(config) if isinstance(config, Mapping) else load(config)
+    crawler = Crawler(config, **options)
 
     async def collect() -> list[Any]:
         return [record async for record in (crawler.records() if model is None else crawler.records(model))]
 
-    records = _run(collect())
+    records = run_in_thread(collect())
     if crawler.summary and (trouble := crawler.summary.trouble):
         if not records:
             raise CrawlerError(trouble)
@@ -59,12 +54,13 @@ def fetch(url: str, **settings: Any) -> Document:
         return Document(page)
 
     try:
-        return _run(visit())
+        return run_in_thread(visit())
     except (FetchError, Refused) as error:
         raise CrawlerError(f"{url}: {error}") from error
 
 
-def _run(work: Coroutine[Any, Any, T]) -> T:
+def run_in_thread(work: Coroutine[Any, Any, T]) -> T:
+    """The caller's thread may have a loop running, as under a notebook or pytest-playwright."""
     loop = new_loop()
     task = loop.create_task(work)
 

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from spa_crawler.atomic import replacing
 from spa_crawler.cli import messages, options
 from spa_crawler.errors import UsageError
 from spa_crawler.report.page import render
@@ -34,7 +35,6 @@ def command(
     if output == "-":
         click.echo(page, nl=False)
         return
-    path = Path(output)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(page)
-    messages.say(f"Wrote {path}")
+    with replacing(Path(output).resolve()) as file:
+        file.write(page)
+    messages.say(f"Wrote {output}")

@@ -8,8 +8,9 @@ from urllib.parse import quote, unquote
 
 from w3lib.encoding import html_to_unicode
 
+from spa_crawler.atomic import replacing, sweep
 from spa_crawler.dataset import Dataset
-from spa_crawler.export.files import LocalTarget, check_folder, real, replacing, sweep
+from spa_crawler.export.files import LocalTarget, check_folder, real
 from spa_crawler.export.names import digest
 from spa_crawler.export.ownership import MARK, Written
 from spa_crawler.model import Page

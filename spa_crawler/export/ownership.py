@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Iterable
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from spa_crawler import urls
@@ -57,7 +56,7 @@ class Written:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
         self._database.close()
         if isinstance(error, sqlite3.Error):
             raise OSError(f"the temporary folder: {error}") from error

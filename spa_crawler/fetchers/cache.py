@@ -1,14 +1,13 @@
 """Middleware that keeps good pages on disk, so that work on a rule set does not load the site again."""
 
 import hashlib
-import os
-import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from spa_crawler.atomic import replacing
 from spa_crawler.errors import OutputError
 from spa_crawler.fetchers.credentials import split_credentials
 from spa_crawler.fetchers.protocol import Fetcher, Request
@@ -80,14 +79,8 @@ class Cached:
         if any(secret in data for secret in self._secrets):
             return
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            descriptor, partial = tempfile.mkstemp(dir=path.parent, suffix=".partial")  # Readable by its owner only.
-            try:
-                with os.fdopen(descriptor, "wb") as file:
-                    file.write(data)
-                Path(partial).replace(path)
-            finally:
-                Path(partial).unlink(missing_ok=True)
+            with replacing(path, durable=False, private=True) as file:
+                file.write(data)
         except OSError as error:
             message = f"{self._folder.parent}: cannot write to the cache: {error.strerror}. Make room, or move it."
             raise OutputError(message) from error

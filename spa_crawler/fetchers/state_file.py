@@ -1,13 +1,12 @@
 """Saved sessions: Playwright's storage state, with each origin's sessionStorage beside its localStorage."""
 
 import json
-import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from spa_crawler import limits
+from spa_crawler.atomic import replacing
 from spa_crawler.errors import UsageError
 
 State = Mapping[str, Any]
@@ -39,14 +38,9 @@ def read_state(path: Path) -> State:
 
 
 def write_state(path: Path, state: State) -> None:
-    """Replace the file in one move. Only its owner can read it, from the first byte."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "w", encoding="utf-8") as file:
-                json.dump({"version": VERSION, **state}, file, indent=2)
-            draft.replace(path)
+        with replacing(path, private=True) as file:
+            file.write(json.dumps({"version": VERSION, **state}, indent=2).encode())
     except OSError as error:
         raise UsageError(f"{path}: cannot save the session: {error.strerror}") from None
 

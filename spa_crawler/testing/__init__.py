@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spa_crawler.testing.failures import FailureSaver
-    from spa_crawler.testing.recording import Recorded, record, save
+    from spa_crawler.testing.recording import Recorded, record
     from spa_crawler.testing.suite import Suite
 
-__all__ = ["FailureSaver", "Recorded", "Suite", "record", "save"]
+__all__ = ["FailureSaver", "Recorded", "Suite", "record"]
 
 MANIFEST = "fixture.json"
 FORMAT = "spa-crawler fixture"

@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from spa_crawler.atomic import replacing
 from spa_crawler.errors import CrawlerError, OutputError
 
 SHARED = "_shared"
@@ -86,10 +87,8 @@ def write_folder(folder: Path, files: dict[str, bytes]) -> None:
 
 
 def write_file(path: Path, data: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(data)
-        partial.replace(path)
+        with replacing(path, durable=False) as file:
+            file.write(data)
     except OSError as error:
         raise OutputError(f"{path}: cannot be written: {error.strerror}.") from error

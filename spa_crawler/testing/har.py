@@ -4,6 +4,7 @@ import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ def dump(exchanges: Iterable[Exchange], at: float) -> dict[str, bytes]:
     bodies: dict[str, bytes] = {}
     began = datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds")
     entries = [_entry(exchange, began, bodies) for exchange in exchanges]
-    creator = {"name": "spa-crawler", "version": version("spa-crawler")}
+    creator = {"name": "spa-crawler", "version": _release()}
     return {**bodies, NAME: files.as_json({"log": {"version": "1.2", "creator": creator, "entries": entries}})}
 
 
@@ -43,6 +44,11 @@ def shared_by(folder: Path) -> set[str]:
     """The shared files that a fixture names, even a damaged one."""
     path = folder / NAME
     return {name.decode() for name in _SHARED_FILE.findall(path.read_bytes())} if path.is_file() else set()
+
+
+@cache
+def _release() -> str:
+    return version("spa-crawler")
 
 
 def _entry(exchange: Exchange, began: str, bodies: dict[str, bytes]) -> dict[str, Any]:

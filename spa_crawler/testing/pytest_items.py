@@ -1,15 +1,13 @@
 """What the pytest plugin does once it has found a fixture, or a test has asked for a page."""
 
-import asyncio
-from collections.abc import Coroutine, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
 
 import pytest
 
+from spa_crawler.blocking import run_in_thread
 from spa_crawler.engine import Probe
 from spa_crawler.errors import CrawlerError, FetchError, Refused
 from spa_crawler.extract import Document
@@ -22,7 +20,6 @@ from spa_crawler.testing.files import FixtureError
 from spa_crawler.testing.fixture import Fixture
 from spa_crawler.testing.suite import Result, Suite
 
-T = TypeVar("T")
 _SUITES = pytest.StashKey[dict[tuple[Path, Path], Suite]]()
 
 
@@ -43,7 +40,7 @@ class FixtureFile(pytest.File):
         key = (_config_of(Fixture(case)), case.parents[1])
         suites = self.config.stash.setdefault(_SUITES, {})
         suite = suites[key] = suites.get(key) or Suite(*key)
-        return _run(suite.render(case)) if self.config.getoption("spa_render") else suite.replay(case)
+        return run_in_thread(suite.render(case)) if self.config.getoption("spa_render") else suite.replay(case)
 
 
 class FieldItem(pytest.Item):
@@ -82,7 +79,7 @@ class PageSource:
         __tracebackhide__ = True
         try:
             rules = load(self._found(config)) if config else parse({"start": url.replace("${", "$${"), "fetch": fetch})
-            return _run(self._fetch(rules, url))
+            return run_in_thread(self._fetch(rules, url))
         except (CrawlerError, FetchError, Refused) as error:
             raise pytest.fail.Exception(f"fetch_page: {error}") from None
 
@@ -119,9 +116,3 @@ def _config_of(fixture: Fixture) -> Path:
         if path and path.is_file():
             return path
     raise FixtureError(f'{fixture.folder}: its rule set is not at {recorded}. Correct "config" in its fixture.json.')
-
-
-def _run(work: Coroutine[Any, Any, T]) -> T:
-    """In a thread, since pytest-playwright and pytest-asyncio keep a loop running in the main one."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, work).result()

@@ -80,11 +80,6 @@ class Recorder:
         return Cleaned(origin, clean, self._reader.read(clean, link))
 
 
-def save(rules: RuleSet, link: Link, page: Page, folder: Path) -> Recorded:
-    """Keep a page that was fetched with `inspect` in folder/<rule set>/<case>/."""
-    return Recorder(rules).save(link, page, folder)
-
-
 async def record(
     rules: RuleSet, addresses: Sequence[str], folder: Path, carried: Mapping[str, Any] | None = None
 ) -> list[Recorded]:

@@ -23,7 +23,9 @@ _CREDENTIAL = (
     r"(?:password|passwd|(?:access|refresh|id|auth|session|csrf|xsrf|authenticity)[_-]?token|api[_-]?key"
     r"|client[_-]?secret|authorization|(?:php|j)?sess(?:ion)?[_-]?id)"
 )
-_NAMED = re.compile(rf"""({_CREDENTIAL})(?:\\?": ?\\?"|=|" (?:content|value)=")([\w.~+/%-]{{8,}}=*)(?![\w(])""", re.I)
+_CREDENTIAL_NAME = re.compile(rf"{_CREDENTIAL}\Z", re.I)
+_LONGEST_NAME = 20
+_ASSIGNED = re.compile(r"""(?:": ?\\?"|=|" (?:content|value)=")(?=([\w.~+/%-]{8,}=*)(?![\w(]))""")
 _JWT = re.compile(r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*")
 PASSWORD_FIELD = re.compile(rf"(?<![a-z]){_PASSWORD}(?![a-z])|password", re.I)
 _SENT_PASSWORD = re.compile(
@@ -201,7 +203,10 @@ def _named_in(page: Page) -> Iterator[tuple[str, str]]:
         if exchange.resource not in _CODE:
             texts += [exchange.url, *(body.decode(errors="replace") for body in (exchange.request_body, exchange.body))]
     for text in texts:
-        yield from _NAMED.findall(text)
+        for value in _ASSIGNED.finditer(text):  # Many times faster than searching for the names.
+            before = text[max(value.start() - _LONGEST_NAME, 0) : value.start()].removesuffix("\\")
+            if name := _CREDENTIAL_NAME.search(before):
+                yield name[0], value[1]
         yield from (("jwt", token) for token in _JWT.findall(text))
 
 

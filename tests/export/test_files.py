@@ -9,15 +9,15 @@ from contextlib import contextmanager
 
 import pytest
 
+from spa_crawler.atomic import replacing
 from spa_crawler.errors import OutputError
 from spa_crawler.export import open_target
-from spa_crawler.export.files import replacing
 from tests.export.samples import Breaking, Crawl, items, rules, write
 
 STALLED_WRITER = """
 import sys
 from pathlib import Path
-from spa_crawler.export.files import replacing
+from spa_crawler.atomic import replacing
 with replacing(Path(sys.argv[1])) as file:
     file.write(b"half" * 10_000)
     print(flush=True)
