@@ -48,6 +48,11 @@ class Results:
         database, crawl = self._database, self._crawl
         return database.transact(lambda: summarise(self._rules, crawl, examples, running=database.in_use(crawl.id)))
 
+    @property
+    def complete(self) -> bool:
+        """No page failed or is still to be fetched."""
+        return self._database.transact(lambda: reading.is_complete(self._crawl))
+
     def records(self, rule: str | None = None) -> Iterator[Record]:
         return (orjson.loads(stored.json) for stored in reading.records(self._crawl, rule))
 
@@ -76,7 +81,7 @@ class Results:
                 "A page archive cannot be exported: a crawl keeps its pages only if it has one among its outputs, "
                 "and pages have no --changes."
             )
-        complete = self._database.transact(lambda: reading.is_complete(crawl))
+        complete = self.complete
         if not changes and not complete and not self._database.transact(lambda: crawl.has("records")):
             raise OutputError("The crawl has given no record, so the targets were left as they are.")
         hand_down_owner(rules, crawl, sinks)

@@ -43,7 +43,7 @@ def command(
         rules,
         options.targets(rules, outputs),
         options.place(rules, state),
-        options.retry_command(config, outputs, state, overrides),
+        options.retry_command(config, outputs, state, overrides, crawl_id),
         fresh=fresh,
         crawl_id=crawl_id,
         cache=cache,

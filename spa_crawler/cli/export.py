@@ -31,8 +31,7 @@ def command(
     # The rule set's own targets hold whole crawls, which a list of changes must not replace.
     targets = ["-"] if changes and not outputs else options.targets(rules, outputs)
     with Results(rules, options.place(rules, state), crawl_id) as results:
-        summary = results.summary()
-        if summary.state != "finished" or summary.failed:
+        if not results.complete and ((summary := results.summary()).state != "finished" or summary.failed):
             messages.say(f"The crawl is incomplete, so records may be missing. {headline(summary)}", logging.WARNING)
         on_screen = sys.stdout.isatty()
         results.export([_Screen() if on_screen and target == "-" else target for target in targets], changes=changes)

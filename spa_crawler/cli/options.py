@@ -28,13 +28,15 @@ def targets(rules: RuleSet, outputs: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(outputs or rules.output or ["-"]))
 
 
-def retry_command(config: str, outputs: Sequence[str], state: str | None, overrides: Sequence[str]) -> str:
+def retry_command(
+    config: str, outputs: Sequence[str], state: str | None, overrides: Sequence[str], name: str | None
+) -> str:
     """The command that retries the crawl which these arguments made, spelled out unless they hold a secret."""
     from spa_crawler.export.target import without_password
 
     words = ["spa-crawler", "retry", config]
-    for option, values in {"-o": outputs, "--state": [state] if state else [], "--set": overrides}.items():
-        for value in values:
+    for option, values in {"-o": outputs, "--state": [state], "--set": overrides, "--crawl-id": [name]}.items():
+        for value in filter(None, values):
             words += [option, value]
     has_password = any(without_password(address) != address for address in (*outputs, state or ""))
     if has_password or messages.safe(words) != words:

@@ -13,12 +13,12 @@ from spa_crawler.report.markup import Content, document, link, table, tag
 from spa_crawler.report.wording import count, headline, rule_counts, share
 from spa_crawler.results import Results
 from spa_crawler.rules import RuleSet
+from spa_crawler.store.values import DEAD_LINK
 from spa_crawler.summary import Group, RuleSummary, Stats, Summary
 
 _EXAMPLES = 100  # URLs for each cause.
 _SAMPLES = 5  # Records for each rule.
-_BROKEN_LINKS = 5_000
-_HOLDERS = 10  # Pages for each broken link.
+_UNFOLDED = 10  # The most URLs of a cause that show without a click.
 
 
 def render(rules: RuleSet, results: Results) -> str:
@@ -32,7 +32,7 @@ def render(rules: RuleSet, results: Results) -> str:
         "Failures": [_group(group, unfolded=True) for group in summary.failed],
         "Rows that lacked a value": _sample(results.incomplete(), "unwritten row"),
         "Rules": [_rule(rule, results) for rule in summary.rules],
-        "Broken links": list(_broken_links(results.broken_links())),
+        "Broken links": list(_broken_links(results.broken_links(), summary)),
         "Skipped": [_group(group, unfolded=False) for group in summary.skipped],
     }
     title = f"Crawl report: {rules.name}"
@@ -70,7 +70,7 @@ def _group(group: Group, *, unfolded: bool) -> Element:
     rows = [(link(url), detail) for url, detail in group.examples]
     heading = tag("summary", tag("b", f"{group.count:,}"), f" {group.reason}")
     details = tag("details", heading, table(["URL", "Detail"], rows), *_more(group.count - len(rows)))
-    if unfolded and len(rows) <= _HOLDERS:
+    if unfolded and len(rows) <= _UNFOLDED:
         details.set("open", "")
     return details
 
@@ -101,15 +101,16 @@ def _value(name: str, value: object) -> Content:
     return tag("code", json.dumps(value, ensure_ascii=False))
 
 
-def _broken_links(broken: Sequence[tuple[str, str, Sequence[str]]]) -> Iterator[Element]:
+def _broken_links(broken: Sequence[tuple[str, str, Sequence[str]]], summary: Summary) -> Iterator[Element]:
     if broken:
-        rows = [(link(url), detail, _holders(pages)) for url, detail, pages in broken[:_BROKEN_LINKS]]
+        rows = [(link(url), detail, _holders(pages)) for url, detail, pages in broken]
+        total = sum(group.count for group in (*summary.skipped, *summary.failed) if group.reason == DEAD_LINK)
         yield table(["Link", "Detail", "Found on"], rows)
-        yield from _more(len(broken) - len(rows))
+        yield from _more(total - len(rows))
 
 
 def _holders(pages: Sequence[str]) -> Element:
-    return tag("div", *(tag("div", link(page)) for page in pages[:_HOLDERS]), *_more(len(pages) - _HOLDERS))
+    return tag("div", *(tag("div", link(page)) for page in pages))
 
 
 def _more(number: int) -> list[Element]:

@@ -4,6 +4,7 @@ cssselect supplies the tokens, but its grammar stops short of the nested lists t
 As in a browser, a selector is tested from its subject leftwards: `a > b` is `descendant::b[parent::a]`.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from cssselect.parser import SelectorSyntaxError, Token, parse_series, tokenize
@@ -40,6 +41,7 @@ class _Compound(NamedTuple):
     is_scope: bool
 
 
+@lru_cache(maxsize=4096)  # Rules for one site share most of their selectors.
 def translate(text: str) -> Translation:
     """Raises ValueError with the cause."""
     try:
