@@ -7,10 +7,12 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import click
 import pytest
+import yaml
 
 from spa_crawler import demo, load
 from spa_crawler.cli import main
@@ -94,6 +96,34 @@ def test_commands_for_containers_have_valid_arguments():
     for name, *arguments in runs:
         assert main.get_command(click.Context(main), name).make_context(name, arguments).params["config"]
     assert runs
+
+
+def test_the_commands_that_are_not_run_name_things_that_exist():
+    script = "".join(block for doc in PAGES for block in blocks(doc, "sh"))
+    targets, files = re.findall(r"^make (\w+)", script, re.MULTILINE), re.findall(r" -f (\S+)", script)
+    assert targets and set(targets) <= set(re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
+    assert files and all((ROOT / file).is_file() for file in files)
+    needed = re.findall(r"\$\{(\w+):\?", (ROOT / "deploy/compose.yaml").read_text())
+    assert needed and set(needed) <= set(re.findall(r"(\w+)=", re.search(r"^export .*", script, re.MULTILINE)[0]))
+
+    pod = yaml.safe_load((ROOT / "deploy/job.yaml").read_text())["spec"]["template"]["spec"]
+    [container], [volume] = pod["containers"], pod["volumes"]
+    secret = container["env"][-1]["valueFrom"]["secretKeyRef"]
+    assert f"configmap {volume['configMap']['name']} --from-file={Path(container['args'][1]).name}\n" in script
+    assert f"secret generic {secret['name']} --from-literal={secret['key']}=" in script
+
+
+def test_the_extras_that_the_manual_names_exist():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    named = [names for doc in PAGES for names in re.findall(r'"\.\[([\w,]+)\]"', doc.read_text("utf-8"))]
+    assert named and set(",".join(named).split(",")) <= extras.keys()
+
+
+def test_the_architecture_page_names_every_part():
+    table = "".join(re.findall(r"^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.MULTILINE))
+    package = ROOT / "spa_crawler"
+    parts = {f"{init.parent.relative_to(package)}/" for init in package.glob("*/**/__init__.py")}
+    assert set(re.findall(r"`(.*?)`", table)) == parts | {module.name for module in package.glob("[!_]*.py")}
 
 
 @pytest.mark.parametrize("doc", PAGES, ids=lambda doc: doc.name)
