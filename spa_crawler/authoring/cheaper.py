@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from spa_crawler import urls
-from spa_crawler.authoring.paging import place_of
+from spa_crawler.authoring.patterns import place_of
 from spa_crawler.authoring.variants import visit_with
 from spa_crawler.authoring.writing import Draft
 from spa_crawler.engine import Probe

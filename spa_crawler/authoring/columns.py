@@ -1,48 +1,42 @@
 """The values that rows, or pages of one kind, have in common."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
-from spa_crawler.authoring.hooks import hooks, signature
-from spa_crawler.extract.texts import text_of
+from spa_crawler.authoring.hooks import is_named_by_site, signature
+from spa_crawler.authoring.slots import Slot, slots_in, term_of
+from spa_crawler.authoring.tables import headings_of, is_cell
+from spa_crawler.extract.texts import collapse, text_of
 from spa_crawler.extract.trees import Element
 
-_UNSEEN = ("script", "style", "template", "noscript", "svg", "head", "select", "iframe")
-_FURNITURE = ("nav", "aside", "footer", "form", "dialog")
-_FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "menu", "menubar", "tablist", "complementary", "toolbar")
-_FURNITURE_WORDS = (
-    "nav",
-    "menu",
-    "sidebar",
-    "breadcrumb",
-    "paginat",
-    "pager",
-    "footer",
-    "toolbar",
-    "cookie",
-    "skiplink",
-)
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_NO_PAGE = re.compile(r"#?$|javascript:|mailto:|tel:")
+OWN_TEXT = "::text"  # In place of an attribute: the text beside the element's children.
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_BLOCKS = (*HEADINGS, "div", "p", "ul", "ol", "dl", "table", "section")
+_NO_PAGE = re.compile(r"$|#(?![/!].)|javascript:|mailto:|tel:")
 _ONE_OF_MANY = re.compile(r"\.(tag|chip|keyword)$")  # Even if the pages seen have one each.
-_MOST_FIXED = 4  # More siblings of one kind than this are a list, even if every row has as many.
-
-_Path = tuple[str, ...]
+_CONTROL = re.compile(r"btn|button|avatar", re.IGNORECASE)
+_PARAGRAPH = 80  # Characters.
 
 
 @dataclass(frozen=True)
 class Column:
     attribute: str | None
-    cells: list[list[Element]]  # For each row.
+    cells: Slot
+    label: str = ""  # What a heading or a term on the page calls it.
+    is_prose: bool = False
 
     @property
     def first(self) -> Element:
         return next(elements[0] for elements in self.cells if elements)
 
     @property
+    def is_text(self) -> bool:
+        return self.attribute in (None, OWN_TEXT)
+
+    @cached_property
     def many(self) -> bool:
         is_listed = not self.attribute and any(
             _ONE_OF_MANY.search(signature(one))
@@ -51,103 +45,168 @@ class Column:
         )
         return is_listed or any(len(elements) > 1 for elements in self.cells)
 
+    @cached_property
+    def values(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(tuple(map(self.read, elements)) for elements in self.cells)
+
     @property
-    def values(self) -> list[tuple[str, ...]]:
-        return [tuple(map(self.read, elements)) for elements in self.cells]
+    def texts(self) -> list[str]:
+        return [text for values in self.values for text in values]
 
     @property
     def filled(self) -> float:
         return sum(map(bool, self.cells)) / len(self.cells)
 
+    @property
+    def varies(self) -> bool:
+        return len(set(self.values)) > 1
+
     def read(self, element: Element) -> str:
+        if self.attribute == OWN_TEXT:
+            return next(iter(_own_texts(element)), "")
+        if self.attribute == "checked":
+            return "false" if element.get("checked") is None else "true"
         return element.get(self.attribute, "") if self.attribute else text_of(element)
 
 
-def is_furniture(element: Element) -> bool:
-    """Part of the site's frame rather than of this page's content."""
-    if element.tag in ("html", "body", "main"):
-        return False
-    if element.tag == "header":
-        return not any(ancestor.tag in ("main", "article", "li", "section") for ancestor in element.iterancestors())
-    names = f"{element.get('class', '')} {element.get('id', '')}".lower().split()
-    is_named_so = any(name.startswith(_FURNITURE_WORDS) or name.endswith(_FURNITURE_WORDS) for name in names)
-    is_marked = element.tag in _FURNITURE or element.get("role") in _FURNITURE_ROLES
-    return (is_marked or is_named_so) and next(element.iter("main", "h1"), None) is None
-
-
-def is_term(cell: Element) -> bool:
-    """The first half of a label and its value."""
-    is_first_of_two = cell.getprevious() is None and len(list(islice(cell.itersiblings(), 2))) == 1
-    return cell.tag == "dt" or (cell.tag in ("th", "td") and is_first_of_two)
-
-
 def columns_of(rows: Sequence[Element], *, whole_pages: bool = False) -> list[Column]:
-    """In document order, without those that are rare, that never differ, or that repeat another."""
-    sizes: defaultdict[_Path, set[int]] = defaultdict(set)
-    for row in rows:
-        _count_siblings(row, (), sizes)
-    found: dict[tuple[_Path, str | None], Column] = {}
-    for number, row in enumerate(rows):
-        for path, attribute, element in _valued(row, (), (), sizes, whole_pages):
-            if (path, attribute) not in found:
-                found[path, attribute] = Column(attribute, [[] for _ in rows])
-            found[path, attribute].cells[number].append(element)
-    kept: dict[tuple[tuple[str, ...], ...], Column] = {}
-    for column in found.values():
-        values = tuple(column.values)
-        if column.filled >= 0.2 and (len(set(values)) > 1 or len(rows) == 1):
-            kept.setdefault(values, column)
-    return list(kept.values())
+    """In document order. Unless a heading vouches for it, none is rare, is the same in all rows or repeats another."""
+    ends = () if whole_pages else dict.fromkeys([rows[0], max(rows[:20], key=len)])
+    headings = {cell: name for row in ends for cell, name in headings_of(row).items()}
+    kept, seen = [], set()
+    for column in _Finder(headings, whole_pages).columns([[row] for row in rows], is_top=True):
+        is_headed = bool(column.label) and not whole_pages
+        is_telling = column.varies or len(rows) == 1 or (column.is_text and column.first.tag == "time")
+        is_telling &= not whole_pages or any(re.search(r"\w", text) for text in column.texts)
+        if is_headed or (column.filled >= 0.2 and is_telling and _gist(column) not in seen):
+            kept.append(column)
+            seen.add(_gist(column))
+    return kept
 
 
-def _count_siblings(element: Element, kinds: _Path, sizes: defaultdict[_Path, set[int]]) -> None:
-    children = [(child, signature(child)) for child in element if child.tag not in _UNSEEN]
-    for kind, size in Counter(kind for _, kind in children).items():
-        sizes[*kinds, kind].add(size)
-    for child, kind in children:
-        _count_siblings(child, (*kinds, kind), sizes)
+def _gist(column: Column) -> tuple[tuple[str, ...], ...]:
+    """Links to parts of one page lead to the same page."""
+    if column.attribute != "href":
+        return column.values
+    return tuple(tuple(re.sub(r"#(?![/!]).*", "", link) for link in links) for links in column.values)
 
 
-def _valued(
-    element: Element, kinds: _Path, path: _Path, sizes: dict[_Path, set[int]], whole_pages: bool
-) -> Iterator[tuple[_Path, str | None, Element]]:
-    """Each value within the element, by a path that is the same in every row."""
-    if element.tag == "img" and element.get("src", "").partition(":")[0] not in ("", "data", "blob"):
-        yield path, "src", element
-    has_own_text = any(text and text.strip() for text in (element.text, *(child.tail for child in element)))
-    is_leaf = (has_own_text and not any(map(hooks, element.iterdescendants()))) or element.tag in _HEADINGS
-    if (is_leaf or (has_own_text and not any(map(text_of, element)))) and text_of(element):
-        yield path, None, element
-    if element.tag == "a" and not whole_pages and not _NO_PAGE.match(element.get("href", "#")):
-        yield path, "href", element
-    seen: Counter[str] = Counter()
-    for child in element:
-        if child.tag in _UNSEEN or child.get("aria-hidden") == "true":
-            continue
-        kind = signature(child)
-        seen[kind] += 1
-        counts = sizes[*kinds, kind]
-        if whole_pages and _is_beside_the_point(child, max(counts)):
-            continue
-        is_cell = child.tag in ("td", "th", "dd") or "cell" in child.get("role", "")
-        is_fixed = is_cell or (len(counts) == 1 and max(counts) <= _MOST_FIXED and child.tag not in ("li", "a", "img"))
-        if whole_pages and not is_cell and max(counts) > 2 and (kind != child.tag or "-" in kind):
-            is_fixed = False
-        step = f"{kind} {seen[kind]}" if is_fixed and (is_cell or not _is_plural(child, max(counts))) else kind
-        term = child.getprevious() if whole_pages and is_cell else None
-        # A labelled value is the same one on every page, wherever it stands.
-        way = (f"term {text_of(term)}",) if term is not None and is_term(term) else (*path, step)
-        for inner in _valued(child, (*kinds, kind), way, sizes, whole_pages):
-            if inner[1] or not is_leaf:
-                yield inner
+@dataclass(frozen=True)
+class _Finder:
+    headings: Mapping[Element, str]
+    whole_pages: bool
+
+    def columns(self, slot: Slot, *, is_top: bool = False) -> Iterator[Column]:
+        elements = [element for row in slot for element in row]
+        first = elements[0]
+        shown = Column(None, [list(filter(text_of, row)) for row in slot])
+        label = next((self.headings[one] for one in elements if one in self.headings), "")
+        label = label or term_of(first, self.whole_pages)
+        inner = list(self._within(slot, elements))
+        if not shown.filled:
+            found = inner
+        elif not is_top and _is_control(shown):
+            found = [column for column in inner if column.attribute == "src"]
+        elif not is_top and (label or is_cell(first)):
+            found = _of_cell(shown, inner)
+        elif not is_top and _is_prose(elements):
+            found = [replace(shown, is_prose=True)]
+        else:
+            found = _of_text(shown, inner)
+        found += self._attributes(slot, first)
+        main = next((one for one in found if one.is_text), None) or next(iter(found), None)
+        for column in found:
+            # Of a heading such as "Actions", over what is the same in every row, nothing is worth keeping.
+            is_worth = column.varies or column.is_text
+            yield replace(column, label=label) if label and column is main and is_worth else column
+
+    def _within(self, slot: Slot, elements: Sequence[Element]) -> Iterator[Column]:
+        headed = any(child in self.headings for element in elements for child in element[:1])
+        caption = ""
+        for inner in slots_in(slot, whole_pages=self.whole_pages, headed=headed):
+            found = list(self.columns(inner))
+            if caption and len(found) == 1 and found[0].varies and not found[0].label:
+                found = [replace(found[0], label=caption)]
+            yield from found
+            is_caption = len(found) == 1 and found[0].is_text and not (found[0].varies or found[0].label)
+            text = found[0].texts[0] if is_caption and len(slot) > 1 else ""
+            caption = text if len(text) < 25 and (text.endswith(":") or len(elements[0]) == 2) else ""
+
+    def _attributes(self, slot: Slot, first: Element) -> list[Column]:
+        def having(name: str, unwanted: re.Pattern[str]) -> list[Column]:
+            column = Column(name, [[one for one in row if not unwanted.match(one.get(name, ""))] for row in slot])
+            return [column] if column.filled else []
+
+        if first.tag == "img":
+            return having("src", re.compile("$|data:|blob:"))
+        if first.tag == "a" and not self.whole_pages:
+            return having("href", _NO_PAGE)
+        if first.tag == "input" and first.get("type") == "checkbox":
+            return [Column("checked", slot)]
+        return having("aria-label", re.compile("$")) if first.get("role") == "img" and not text_of(first) else []
 
 
-def _is_beside_the_point(element: Element, alike: int) -> bool:
-    """Controls, labels, and the tiles that advertise other pages."""
-    is_tile = alike > 2 and all(next(element.iter(tag), None) is not None for tag in ("a", "img"))
-    is_ornament = element.tag == "button" or "avatar" in signature(element).lower()
-    return is_tile or is_ornament or is_term(element) or is_furniture(element)
+def _of_cell(shown: Column, inner: list[Column]) -> list[Column]:
+    """A cell is one value, unless it is a list or every row has it in the same parts."""
+    texts = [column for column in inner if column.is_text]
+    is_covered = not any(_own_texts(cell) for cells in shown.cells for cell in cells)
+    is_list = len(texts) == 1 and texts[0].many and texts[0].filled == shown.filled
+    is_in_parts = sum(column.varies and column.filled == shown.filled and not column.many for column in texts) > 1
+    if is_covered and (is_list or is_in_parts or any(column.label for column in texts)):
+        return inner
+    controls = [
+        one for one in shown.first.iter("a", "button") if one.tag == "button" or _NO_PAGE.match(one.get("href", ""))
+    ]
+    is_action = not shown.varies and "".join(map(text_of, controls)).replace(" ", "") == shown.texts[0].replace(" ", "")
+    return [*([] if is_action else [shown]), *(column for column in inner if not column.is_text)]
 
 
-def _is_plural(element: Element, count: int) -> bool:
-    return count > 1 and any(word in signature(element).lower() for word in ("tag", "chip", "badge", "item"))
+def _of_text(shown: Column, inner: list[Column]) -> list[Column]:
+    """Text with only emphasis or links in it is one value. Beside parts that have a name, it is a value of its own."""
+    elements = [element for cells in shown.cells for element in cells]
+    owns = list(map(_own_texts, elements))
+    if shown.first.tag in HEADINGS:
+        return [shown, *(column for column in inner if not column.is_text)]
+    if not any(re.search(r"\w", text) for own in owns for text in own):
+        return inner
+    children = [child for element in elements for child in element if text_of(child)]
+    has_blocks = any(child.tag in _BLOCKS for child in children)
+    if has_blocks or (children and all(len(own) == 1 for own in owns) and all(map(_stands_apart, children))):
+        cells = [[element for element in cells if _own_texts(element)] for cells in shown.cells]
+        return [*inner, Column(OWN_TEXT, cells)]
+    apart = [column for column in inner if not column.is_text or column.many or _stands_apart(column.first)]
+    return [shown, *apart]
+
+
+def _stands_apart(child: Element) -> bool:
+    return is_struck(child) or child.tag == "time" or is_named_by_site(child)
+
+
+def is_struck(element: Element) -> bool:
+    return element.tag in ("s", "del") or "line-through" in element.get("class", "")
+
+
+def _own_texts(element: Element) -> list[str]:
+    return list(filter(None, (collapse(text or "") for text in (element.text, *(child.tail for child in element)))))
+
+
+def _is_control(shown: Column) -> bool:
+    """A button's few captions, or the initials in place of a portrait."""
+    first, texts = shown.first, set(shown.texts)
+    if first.tag != "button" and not _CONTROL.search(signature(first)):
+        return False
+    is_few = len(texts) <= min(3, len(shown.texts) / 2) and all(
+        _NO_PAGE.match(link.get("href", "")) for link in first.iter("a")
+    )
+    return is_few or all(len(text) < 3 and text.isalpha() for text in texts)
+
+
+def _is_prose(elements: Sequence[Element]) -> bool:
+    """Paragraphs that belong together, with no title of the row among them."""
+    if any(child.tag in HEADINGS for element in elements for child in element[:1]):
+        return False
+    paragraphs = [
+        [text_of(child) for child in element if child.tag == "p" and not child.get("class")] for element in elements
+    ]
+    lengths = [len(text) for texts in paragraphs for text in texts]
+    return max(map(len, paragraphs)) > 1 and sum(lengths) > _PARAGRAPH * len(lengths)

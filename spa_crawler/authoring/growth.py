@@ -1,4 +1,4 @@
-"""Whether a list has more rows or columns than it shows at first, found out by short trials."""
+"""Whether a list has more than it shows at first, found out by short trials."""
 
 import json
 from collections.abc import Sequence
@@ -6,67 +6,109 @@ from importlib.resources import files
 from typing import Any
 
 from spa_crawler.authoring.columns import columns_of
-from spa_crawler.authoring.fields import propose_fields
-from spa_crawler.authoring.hooks import select
+from spa_crawler.authoring.fields import add_fields, propose_fields
+from spa_crawler.authoring.hooks import column_marks, keyed, select, selector_for
 from spa_crawler.authoring.variants import visit_with
 from spa_crawler.authoring.writing import Draft
 from spa_crawler.engine import Probe
 from spa_crawler.errors import FetchError, Refused
 from spa_crawler.extract import Document
 from spa_crawler.extract.texts import text_of
-from spa_crawler.extract.trees import Element
+from spa_crawler.extract.trees import Element, parse_xml
+from spa_crawler.model import Page
 from spa_crawler.rules import parse
 
-_Step = dict[str, Any]
+_MOST_CLICKS = 1000
+_MOST_SCREENS = 12  # Across a grid.
+_CLOSED = '[aria-expanded="false"]:not([aria-haspopup]):not([role="combobox"])'
 
 
-async def add_steps(
-    probe: Probe, url: str, listing: Draft, rows: Sequence[Element], button: _Step | None, *, all_columns: bool
-) -> None:
-    if probe.rules.fetch == "http":
-        return
-    each, shown = listing.keys["each"], _beginnings(rows)
+class Trials:
+    """Each loads the page anew, and adds what it finds to the list's rule."""
 
-    async def grown_by(*steps: _Step) -> Document | None:
-        rules = parse({"start": "http://localhost/", "rules": [{"name": "trial", "steps": list(steps)}]}).rules
+    def __init__(self, probe: Probe, url: str, listing: Draft, document: Document, rows: Sequence[Element]) -> None:
+        self._probe, self._url, self._listing, self._document, self._rows = probe, url, listing, document, rows
+        self._each: str = listing.keys["each"]
+
+    async def add_steps(self, buttons: Sequence[str], *, all_columns: bool) -> None:
+        steps: list[dict[str, Any]] = []
+        remarks = []
+        # A `scroll` step would pass every screen on the way, which can take minutes.
+        scrolls = await self._brings_rows(self._script("toLastRow"), self._script("toEnd"))
+        if (all_columns and await self._add_far_columns()) or scrolls:
+            steps.append({"scroll": "end"})
+            remarks.append("more comes as the list is scrolled")
+        for button in buttons:
+            if await self._brings_rows({"click": keyed(button), "optional": True}):
+                steps.append({"click": {**keyed(button), "repeat": _MOST_CLICKS}, "optional": True})
+                remarks.append("clicks until the button is gone or changes nothing")
+                break
+        if steps:
+            self._listing.keys["steps"], self._listing.remarks["steps"] = steps, "; ".join(remarks).capitalize()
+
+    async def add_opening(self) -> bool:
+        """For rows that draw their details only when they are unfolded."""
+        if not all(select(_CLOSED, row) for row in self._rows[1:4]):
+            return False
+        page = await self._visit(
+            steps=[self._script("mark")], each="[data-spa-crawler-row]", open=_CLOSED, fields={"text": "*"}
+        )
+        opened = [parse_xml(f"<html>{row.markup}</html>".encode())[0] for row in (page.rows or ())] if page else []
+        closed = " ".join(map(text_of, self._rows[:4]))
+        new = [one for one in columns_of(opened) if one.is_text and one.texts[-1] not in closed] if opened else []
+        if not (fields := propose_fields(new, opened, self._document, taken=self._listing.fields)):
+            return False
+        add_fields(self._listing, fields)
+        toggles = [(row, select(_CLOSED, row)[:1]) for row in self._rows[1:4]]
+        self._listing.keys["open"] = selector_for(toggles, many=False)
+        self._listing.remarks["open"] = "Each row is unfolded before it is read"
+        return True
+
+    async def clicked_links(self, part: str) -> list[str]:
+        """Where a click on this part of the first rows leads."""
+        page = await self._visit(steps=[self._script("mark", part)], follow={"click": "[data-spa-crawler-part]"})
+        return list(page.links) if page else []
+
+    async def _add_far_columns(self) -> bool:
+        """A grid may draw only the columns in sight. It marks each cell with its column, wherever it is scrolled to."""
+        if not any(map(column_marks, self._rows[0].iter())):
+            return False
+        known = {mark for row in self._rows[:4] for cell in row.iter() for mark in column_marks(cell)}
+        size = len(known)
+        for screens in range(1, _MOST_SCREENS):
+            page = await self._visit(steps=[self._script("across", screens)])
+            rows = list(filter(text_of, select(self._each, Document(page).root)))[:60] if page else []
+            cells = [cell for row in rows for cell in row.iter() if not known.issuperset(column_marks(cell))]
+            if not cells:
+                break
+            known.update(mark for cell in cells for mark in column_marks(cell))
+            parts = {part for cell in cells for part in cell.iter()}
+            new = [column for column in columns_of(rows) if column.first in parts]
+            add_fields(self._listing, propose_fields(new, rows, self._document, taken=self._listing.fields))
+        return len(known) > size
+
+    async def _brings_rows(self, *steps: dict[str, Any]) -> bool:
+        page = await self._visit(steps=list(steps))
+        if page is None:
+            return False
+        rows = list(filter(text_of, select(self._each, Document(page).root)))
+        return len(rows) > len(self._rows) or _beginnings(rows[-50:]) != _beginnings(self._rows[-50:])
+
+    async def _visit(self, **keys: Any) -> Page | None:
+        rules = parse({"start": "http://localhost/", "rules": [{"name": "trial", **keys}]}).rules
         try:
-            page, _ = await visit_with(probe, url, *rules)
+            page, _ = await visit_with(self._probe, self._url, *rules)
         except (FetchError, Refused):
             return None
-        document = Document(page)
-        return document if _beginnings(select(each, document.root)) != shown else None
+        return page
 
-    if button and await grown_by(button | {"click": button["click"] | {"repeat": 1}}):
-        listing.keys["steps"], listing.remarks["steps"] = [button], "Clicks until the button is gone or changes nothing"
-    elif document := await grown_by(_jump(each, to_end=False), _jump(each, to_end=True)):
-        listing.keys["steps"], listing.remarks["steps"] = [{"scroll": "end"}], "More comes as the list is scrolled"
-        if all_columns:
-            _add_far_columns(listing, document)
-    else:
-        return
-    # Only some rows were studied, and others may lack a value.
-    for keys in list(listing.fields.values())[1:]:
-        if not keys.get("many"):
-            keys["optional"] = True
+    def _script(self, action: str, argument: object = None) -> dict[str, str]:
+        script = (
+            f"{(files(__package__) / 'trials.js').read_text('utf-8')}(...{json.dumps([self._each, action, argument])})"
+        )
+        return {"script": script.replace("${", "$${")}
 
 
 def _beginnings(rows: Sequence[Element]) -> list[str]:
     """Enough to tell rows apart, without the parts that a long row draws only when it comes into sight."""
     return [text_of(row)[:60] for row in rows]
-
-
-def _jump(each: str, *, to_end: bool) -> _Step:
-    """A `scroll` step would pass every screen on the way, which can take minutes."""
-    script = f"{(files(__package__) / 'jump.js').read_text('utf-8')}(...{json.dumps([each, to_end])})"
-    return {"script": script.replace("${", "$${")}
-
-
-def _add_far_columns(listing: Draft, scrolled: Document) -> None:
-    """A grid may draw only the columns in sight. Those that it names are the same wherever it is scrolled to."""
-    rows = [row for row in select(listing.keys["each"], scrolled.root) if text_of(row)]
-    known = [keys.get("css") for keys in listing.fields.values()]
-    for field in propose_fields(columns_of(rows), rows, scrolled) if rows else ():
-        selector = field.keys.get("css", "")
-        if selector.startswith("[") and selector not in known and field.name not in listing.fields:
-            listing.fields[field.name] = field.keys
-            listing.remarks[f"fields.{field.name}"] = field.example

@@ -10,8 +10,9 @@ from spa_crawler.extract.texts import text_of
 from spa_crawler.extract.trees import Element
 from spa_crawler.rules import Selector
 
-_MARKERS = ("itemprop", "data-testid", "data-test", "data-cy", "data-qa", "col-id", "data-field", "data-column")
-_TELLING_ROLES = ("row", "listitem", "article", "option", "treeitem")
+_MARKERS = ("itemprop", "data-testid", "data-test", "data-cy", "data-qa")
+_COLUMN_MARK = re.compile(r"(?!aria-label$)(.*-)?(field|column|col(umn)?-?(id|key|name|index)|label)")
+_TELLING_ROLES = ("row", "listitem", "article", "option", "treeitem", "main")
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]*")
 _MODULE = re.compile(r"([A-Za-z][A-Za-z-]*_[A-Za-z-]+__|_[A-Za-z-]+_)[\w-]{5,}")  # Card_title__x1B9z, _title_x1b9z_7
 _GENERATED = re.compile(
@@ -19,35 +20,43 @@ _GENERATED = re.compile(
     r"|^[a-z]{1,2}[A-Z]+[a-z]{0,2}[A-Z][A-Za-z]{0,3}$"
 )
 _UTILITY = re.compile(
-    r"([mp][trblxyse]?|[wh]|(min|max)-[wh]|gap|space|z|col|cols|order|basis|grow|shrink|flex|grid|justify|items|align|self|"
+    r"(position|display|col|offset|[mp][trblxyse]?|[wh]|(min|max)-[wh]|gap|space|z|cols|order|basis|grow|shrink|flex|grid|justify|items|align|self|"
     r"text|font|fw|fs|leading|tracking|bg|border|rounded|shadow|ring|opacity|overflow|d|float|top|left|right|bottom|"
     r"transition|duration|cursor|object|aspect|line-clamp|whitespace|divide)-.*"
     r"|flex|grid|block|inline(-.*)?|relative|absolute|fixed|sticky|border|rounded|shadow|truncate|underline|uppercase|"
     r"no-?style|unstyled|pointer|italic|hidden|container|clearfix|group|col|small|transition|"
-    r"(.*[-_])?(active|selected|current|odd|even|first|last|open|focus(ed)?|hover|disabled|visible)|(is|has)-.*"
+    r"(.*[-_])?(active|selected|current|odd|even|first|last|open|focus(ed)?|hover|disabled|visible)|(is|has)-.*|.*(Visible|Selected|Active)"
 )
 # A component kit's names say how a thing looks; the site's own say what it is.
-_KITS = (".Mui", ".v-", ".mat-", ".mdc-", ".cdk-", ".ant-", ".el-", ".p-", ".ag-")
+_KIT = re.compile(r"\.(Mui|bp\d|(?!js-)[a-z]{1,2}-|(mat|mdc|cdk|ant|van|ivu|cds|pf|arco|semi|btn|alert|badge)[-_])")
+_STYLED = re.compile(r"(\bsc-\w+(?:-\d+)?) [A-Za-z]{5,7}(?!\S)")  # A hash of the style follows the component's own.
+_CELL_LOOK = re.compile("sort|type|align|numeric|fix|ellipsis|wrap|left|right|center")
+_MARK_VALUE = re.compile(r"[\w. -]+")
 _ANCESTORS = 4
 
 
 def hooks(element: Element) -> list[str]:
     """Simple selectors that match the element, the most telling first. The bare tag is not among them."""
-    found = [
-        f'[{name}="{value}"]' for name in _MARKERS if _is_chosen((value := element.get(name, "")).replace(".", "-"))
-    ]
-    for name in element.get("class", "").split():
-        if module := _MODULE.fullmatch(name):
-            found.append(f'[class*="{module[1]}"]')
-        elif _is_chosen(name) and not _UTILITY.fullmatch(name):
-            found.append(f".{name}")
-    if element.get("role") in _TELLING_ROLES:
-        found.append(f'[role="{element.get("role")}"]')
-    return sorted(found, key=lambda hook: hook.startswith(_KITS))
+    names, role = element.keys(), element.get("role")
+    if not names:
+        return []
+    marks = [(name, element.get(name, "")) for name in names if name in _MARKERS] + column_marks(element)
+    found = [f'[{name}="{value}"]' for name, value in marks if _is_chosen(re.sub("[. ]", "-", value))]
+    return [*found, *_class_hooks(element.get("class", "")), *([f'[role="{role}"]'] if role in _TELLING_ROLES else ())]
+
+
+def column_marks(element: Element) -> list[tuple[str, str]]:
+    """The attributes by which a grid says which column a cell is in. A name comes before a number."""
+    marks = [(name, value) for name, value in element.items() if _is_column_mark(name) and value]
+    return sorted(marks, key=lambda mark: mark[1].isdecimal())
+
+
+def is_of_kit(hook: str) -> bool:
+    return bool(_KIT.match(hook))
 
 
 def is_named_by_site(element: Element) -> bool:
-    return any(not hook.startswith(_KITS) for hook in hooks(element))
+    return not all(map(is_of_kit, hooks(element)))
 
 
 def signature(element: Element) -> str:
@@ -88,33 +97,52 @@ def selector_for(wanted: Sequence[tuple[Element, Sequence[Element]]], *, many: b
     return inexact
 
 
+def shared_selector(element: Element) -> str | None:
+    """One that finds this element alone, without the id or classes that may be this page's own."""
+    root = element.getroottree().getroot()
+    plain = [*_landmark(element), *([f'[role="{role}"]'] if (role := element.get("role")) in _TELLING_ROLES else ())]
+    return next((selector for selector in plain if select(selector, root) == [element]), None)
+
+
 def _candidates(element: Element, scope: Element) -> Iterator[str]:
     tag = str(element.tag)
     own = [*_identity(element), *hooks(element)]
-    own = [tag, *own] if tag == "h1" else own
-    yield from own
-    yield from (f"{tag}{hook}" for hook in own if hook != tag)
-    if tag not in ("div", "span", "li", "p", "tr") or scope.getparent() is not None:
-        yield tag
+    own = [tag, *own] if tag == "h1" else [hook for hook in own if tag != "td" or not _CELL_LOOK.search(hook)]
     lineage = [element]
     while (parent := lineage[-1].getparent()) is not None and parent is not scope:
         lineage.append(parent)
+    # Other rows may have the like in another column.
+    for cell in lineage[1:] if scope.getparent() is not None else ():
+        for name, value in column_marks(cell)[:1]:
+            yield from (f'[{name}="{value}"] {inner}' for inner in (*own[:1], tag) if _MARK_VALUE.fullmatch(value))
+    yield from own
+    yield from (f'[{name}="{value}"]' for name, value in column_marks(element) if _MARK_VALUE.fullmatch(value))
+    yield from (f"{tag}{hook}" for hook in own if hook != tag)
+    if tag not in ("div", "span", "li", "p", "tr") or scope.getparent() is not None:
+        yield tag
     anchors = [
         (distance, anchor)
         for distance, ancestor in islice(enumerate(lineage), 1, None)
-        for anchor in (*_identity(ancestor), *hooks(ancestor)[:2], *_landmark(ancestor))
+        for anchor in (*_identity(ancestor), *hooks(ancestor)[:2], *_numbered_cell(ancestor), *_landmark(ancestor))
     ][: 3 * _ANCESTORS]
     for distance, anchor in anchors:
         for inner in (*own[:2], tag):
             yield f"{anchor} {inner}"
             yield " > ".join([anchor, *(str(step.tag) for step in lineage[distance - 1 : 0 : -1]), inner])
-    # Rows often share their tag and class with a heading row or an empty one.
     is_page = scope.getparent() is None
-    for kind in dict.fromkeys(f":has({signature(child)})" for child in element[:3] if is_page):
-        yield from (f"{outer}{kind}" for outer in (*own[:2], tag, *(f"{anchor} {tag}" for _, anchor in anchors[:3])))
-    label = element.getprevious()
-    if label is not None and label.tag in ("dt", "th", "td") and is_page and '"' not in (text := text_of(label)):
-        yield f'//{label.tag!s}[normalize-space()="{text}"]/following-sibling::{tag}[1]'
+    yield from _by_label(element, lineage, is_page)
+    if is_page:
+        # Rows often share their tag and class with a heading row, an empty one or one that spans the columns.
+        outers = (*own[:2], tag, *(f"{anchor} > {tag}" for _, anchor in anchors[:3]))
+        outers += tuple(f"{anchor} {inner}" for _, anchor in anchors[:4] for inner in (*own[:1], tag))
+        tests = [f":has(> {signature(child)})" for child in element[:3]]
+        tests += [f":has(> :nth-child({len(element)}))", ':not([aria-hidden="true"])', ":not(:first-child)"]
+        yield from (f"{outer}{test}" for test in dict.fromkeys(tests) for outer in outers)
+    # A utility class says little, but unlike a position it does not pass to a neighbour when an element is absent.
+    classes = [name for name in element.get("class", "").split() if _PLAIN_NAME.fullmatch(name)]
+    utilities = [name for name in classes if _UTILITY.fullmatch(name)] if tag not in ("td", "th") else []
+    yield from (f"{tag}.{name}" for name in utilities)
+    yield from [f"{tag}.{'.'.join(utilities)}"] if utilities else ()
     yield _positional(element)
     for distance, anchor in anchors:
         yield " > ".join([anchor, *map(_positional, lineage[distance - 1 :: -1])])
@@ -122,6 +150,33 @@ def _candidates(element: Element, scope: Element) -> Iterator[str]:
     yield " > ".join([top, *map(signature, reversed(lineage))])
     yield " > ".join([top, *map(_positional, lineage[:0:-1]), signature(element)])
     yield " > ".join([top, *map(_positional, reversed(lineage))])
+    yield " > ".join([top, *map(_positional, lineage[:0:-1]), tag])
+    yield from (f"{tag}.{name}" for name in classes)
+    yield from (f"{tag}.{name}" for name in [".".join(classes)] if name)
+    for distance, ancestor in islice(enumerate(lineage), 1, _ANCESTORS):
+        steps = [str(step.tag) for step in lineage[distance - 1 :: -1]]
+        names = filter(_PLAIN_NAME.fullmatch, ancestor.get("class", "").split())
+        yield from (" > ".join([f".{name}", *steps]) for name in names)
+
+
+def _by_label(element: Element, lineage: Sequence[Element], is_page: bool) -> Iterator[str]:
+    for distance, step in enumerate(lineage[:3]):
+        label = step.getprevious()
+        text = text_of(label) if label is not None and (is_page or label.tag == "dt") else ""
+        if (
+            label is not None
+            and 0 < len(text) < 40
+            and '"' not in text
+            and (label.tag == "dt" or label.getprevious() is None)
+        ):
+            inner = f"//{element.tag!s}" if distance else ""
+            yield f'.//{label.tag!s}[normalize-space()="{text}"]/following-sibling::{step.tag!s}[1]{inner}'[is_page:]
+
+
+def _numbered_cell(element: Element) -> list[str]:
+    if element.tag in ("td", "th"):
+        return [_positional(element)]
+    return [f'[{name}="{value}"]' for name, value in column_marks(element) if value.isdecimal()][:1]
 
 
 def _identity(element: Element) -> list[str]:
@@ -137,6 +192,22 @@ def _positional(element: Element) -> str:
     before = sum(1 for _ in element.itersiblings(str(element.tag), preceding=True))
     is_alone = not before and next(element.itersiblings(str(element.tag)), None) is None
     return str(element.tag) if is_alone else f"{element.tag!s}:nth-of-type({before + 1})"
+
+
+@lru_cache(maxsize=4096)
+def _class_hooks(classes: str) -> tuple[str, ...]:
+    found = []
+    for name in _STYLED.sub(r"\1", classes).split():
+        if module := _MODULE.fullmatch(name):
+            found.append(f'[class*="{module[1]}"]')
+        elif _is_chosen(name) and not _UTILITY.fullmatch(name):
+            found.append(f".{name}")
+    return tuple(sorted(found, key=lambda hook: ("--" in hook, is_of_kit(hook))))
+
+
+@lru_cache(maxsize=4096)
+def _is_column_mark(name: str) -> bool:
+    return bool(_COLUMN_MARK.fullmatch(name))
 
 
 @lru_cache(maxsize=4096)

@@ -1,123 +1,138 @@
-"""A name and a type for a column of values."""
+"""A name for a column of values."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
-from spa_crawler.authoring.columns import Column, is_term
-from spa_crawler.authoring.hooks import hooks
+from spa_crawler.authoring.columns import HEADINGS, Column, is_struck
+from spa_crawler.authoring.hooks import hooks, is_of_kit
+from spa_crawler.authoring.values import caption_of, is_date, is_priced
 from spa_crawler.extract import Document, Unreadable
-from spa_crawler.extract.dates import read_date
-from spa_crawler.extract.numbers import read_number
-from spa_crawler.extract.texts import text_of
+from spa_crawler.extract.texts import collapse
 from spa_crawler.extract.trees import Element
+from spa_crawler.model import Page
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
-_MUTE = set(
-    "ag ant body box button btn caption card cell chip class col column container content data div el field flex grid "  # noqa: SIM905
-    "cdk id inner item itemprop label link list mat mdc mui outer paper primary qa role root row secondary span test "
-    "table testid text typography v value wrap wrapper cy h p subtitle default medium large gutter bottom no".split()
+_TELLING = set(
+    "address author badge brand byline category chip comment company count date description duration email excerpt "  # noqa: SIM905
+    "location message name price rating score size sku status subject subtitle summary tag time timestamp title user "
+    "version".split()
 )
-_CURRENCY = r"[$€£¥₹₽₩]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b"
-_QUANTITY = re.compile(r"[^\w#]{0,3}(?:[A-Z]{3} )?[-−]?(?!0\d)\d[\d.,'’ ]*(?: ?(?:%|[^\W\d]{1,8}[²³]?|[^\w\s]))?")
-_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
-_NOT_QUANTITIES = ("phone", "zip", "postcode", "code", "sku", "isbn", "version", "name", "title")
+_MUTE = set(
+    "block body bottom box btn button caption card cell center class col column container content dark data default "  # noqa: SIM905
+    "div entry external field flex grid header info inner internal item itemprop label large left light line link list "
+    "main medium muted outer paper primary reference right role root row secondary section small span table test "
+    "testid text top typography value view wrap wrapper".split()
+)
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_UNIT = re.compile(r"[\d.,]+k? ([a-z]{4,})", re.IGNORECASE)
 _LONG_TEXT = 60
+_MOST_VALUES = 100_000  # Read from the page's JSON calls.
 
 
-def name_of(column: Column, row: Element, taken: Collection[str]) -> str:
-    names = [name for name in _names(column, row) if name]
+def name_of(column: Column, row: Element, taken: Collection[str], document: Document) -> str:
+    names = [name for name in _names(column, row, taken, document) if name]
     if column.many:
         names = [name if name.endswith("s") else re.sub(r"(?<=[^aeiou])y$", "ie", name) + "s" for name in names]
     numbered = (f"{names[0]}_{number}" for number in range(2, len(taken) + 3))
-    return next(name for name in (*names, *numbered) if name not in taken)
+    unique = names[:1] if column.label and column.is_text else names
+    return next(name for name in (*unique, *numbered) if name not in taken)
 
 
-def type_of(column: Column, name: str, document: Document) -> dict[str, Any]:
-    """The keys that give the column its type; only one that reads every value seen."""
-    if column.attribute:
-        return {"attr": column.attribute, "type": "url"}
-    texts = [text for values in column.values for text in values]
-    try:
-        if column.first.tag == "time" or all(_YEAR.search(text) and 7 < len(text) < 32 for text in texts):
-            for cell in (cell for cells in column.cells for cell in cells):
-                read_date(cell.get("datetime") or text_of(cell), document.language, document.page.fetched_at)
-            return {"type": "date"}
-        if all(map(_QUANTITY.fullmatch, texts)) and not name.endswith(_NOT_QUANTITIES):
-            for text in texts:
-                read_number(text, document.language)
-            units = {re.sub(r"[-−\d.,'’ ]|s$", "", text) for text in texts}
-            if len(units) == 1:  # Or "2 kg" and "300 g" would pass for comparable.
-                return {"type": "number"}  # Never "integer": a later row may have a fraction.
-    except Unreadable:
-        pass
-    return {}
-
-
-def is_price(text: str) -> bool:
-    return bool(re.search(_CURRENCY, text) and _QUANTITY.fullmatch(text))
-
-
-def _names(column: Column, row: Element) -> Iterator[str]:
-    """The best first."""
-    element = column.first
-    if column.attribute:
-        kind = "url" if column.attribute == "href" else "image"
-        yield kind
-        yield from (f"{name}_{kind}" for name in _from_hooks(element, row))
-        return
-    texts = [text for values in column.values for text in values]
-    lineage = [element]
+def _names(column: Column, row: Element, taken: Collection[str], document: Document) -> Iterator[str]:
+    """The best first: what the page calls it, what its code calls it, what it looks like."""
+    lineage = [column.first]
     while len(lineage) < 4 and lineage[-1] is not row and (parent := lineage[-1].getparent()) is not None:
         lineage.append(parent)
     inside = [step for step in lineage if step is not row]
-    for step in inside:
-        yield _slug(_label(step, row.getparent() is None))
-    yield from _from_hooks(element, row) if inside else ()
-    if any(str(step.tag) in ("h1", "h2", "h3", "h4", "h5", "h6") for step in lineage):
+    words = [list(_from_hooks(step, row)) for step in inside]
+    own = words[0] if words else []
+    label = "number" if column.label == "#" else _slug(column.label or caption_of(column))
+    if column.attribute in ("href", "src"):
+        kind = "url" if column.attribute == "href" else "image"
+        yield from (label, kind, *(f"{name}_{kind}" for names in words for name in names))
+        return
+    yield label
+    if column.attribute == "checked":
+        yield "checked"
+        return
+    yield "content" if column.is_prose else "title" if column.first.tag == "h1" else ""
+    yield from (name for name in own if _is_telling(name))
+    is_heading = any(step.tag in HEADINGS for step in lineage)
+    if is_heading and not column.many:
         yield "title"
-    if all(re.search(_CURRENCY, text) and len(text) < 25 for text in texts):
-        yield "price"
-    if element.tag == "time":
-        yield "date"
-    for step in inside[1:]:
-        yield from _from_hooks(step, row)
+    yield from own
+    yield _from_calls(column, document)
+    yield from _from_values(column)
+    yield from (name for names in words[1:] for name in names if _is_telling(name))
+    texts = column.texts
+    is_wordy = sum(bool(re.search(r"[^\W\d]{2}", text)) for text in texts) > len(texts) / 2
+    if is_wordy and not column.many and not {"title", "name"} & {*taken} and len(set(texts)) > len(texts) / 2:
+        yield "title"
     if sum(map(len, texts)) > _LONG_TEXT * len(texts):
         yield "description"
-    if all(map(str.isdecimal, texts)):
-        yield "number"
-    yield "title" if any(step.tag == "a" for step in lineage) and not column.many else "text"
+    yield from (name for names in words[1:] for name in names)
+    yield "subtitle" if is_heading else "tag" if column.many and max(map(len, texts)) < 30 else ""
+    yield "text" if is_wordy else "number"
+
+
+def _from_values(column: Column) -> Iterator[str]:
+    texts = column.texts
+    if is_priced(column):
+        yield "old_price" if is_struck(column.first) else "price"
+    if is_date(column):
+        yield "date"
+    if all(map(_EMAIL.fullmatch, texts)):
+        yield "email"
+    units = [match[1].lower() for match in map(_UNIT.fullmatch, texts) if match]
+    if len(units) == len(texts) and len({unit.rstrip("s") for unit in units}) == 1:
+        yield max(units)  # As in "12 comments".
+
+
+def _is_telling(name: str) -> bool:
+    return not _TELLING.isdisjoint(word.removesuffix("s") if word != "status" else word for word in name.split("_"))
 
 
 def _from_hooks(element: Element, row: Element) -> Iterator[str]:
-    mute = _MUTE.union(re.findall(r"\b([a-z]{2,3})-", row.get("class", "")))  # A library's prefix.
+    """A kit's classes mostly say how a thing looks, so only well-known words are taken from them."""
+    of_row = {word.lower() for word in _WORD.findall(row.get("class", ""))} - _TELLING
     for hook in hooks(element):
-        words = [
-            word
-            for word in map(str.lower, _WORD.findall(hook.rpartition("__")[2] or hook))
-            if word not in mute and len(word) > 2
-        ]
+        is_marker = hook.startswith("[") and "class*" not in hook
+        name = hook.partition("=")[2] or hook
+        words = [word.lower() for word in _WORD.findall(name.rpartition("__")[2].strip('"]') or name)]
+        words = [word for word in words if word not in _MUTE and word not in of_row and (len(word) > 2 or word == "id")]
+        if is_of_kit(hook):
+            words = [word for word in words if word in _TELLING]
         if words:
-            yield "_".join(words[-2:] if hook.startswith("[") and "class*" not in hook else words[-1:])
+            yield "_".join(words[-2:] if is_marker or words[-1] in ("name", "count", "id") else words[-1:])
 
 
-def _label(cell: Element, is_page: bool) -> str:
-    """What a table's heading, or a definition list's term, calls the cell."""
-    before = cell.getprevious()
-    if cell.tag == "dd" and before is not None and before.tag == "dt":
-        return text_of(before)
-    if cell.get("col-id") or cell.get("data-field"):
-        return cell.get("col-id") or cell.get("data-field", "")
-    table = next(cell.iterancestors("table"), None) if cell.tag in ("td", "th") else None
-    if table is None:
-        return ""
-    position = sum(1 for _ in cell.itersiblings(preceding=True))
-    headings = next((list(line) for line in table.iter("tr") if all(one.tag == "th" for one in line)), [])
-    if position < len(headings):
-        return text_of(headings[position])
-    is_label = before is not None and (before.tag == "th" or (is_page and is_term(before)))
-    return text_of(before) if before is not None and is_label else ""
+def _from_calls(column: Column, document: Document) -> str:
+    """The key under which the page's own JSON has these values."""
+    texts, known = set(column.texts), _keys_by_value(document)
+    votes = Counter(key for text in texts for key in known.get(text, ()))
+    return next((_slug(key) for key, count in votes.most_common(1) if count >= max(2, 0.8 * len(texts))), "")
+
+
+@lru_cache(maxsize=1)
+def _keys_by_value(document: Document) -> dict[str, dict[str, None]]:
+    found: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    todo: list[tuple[str, Any]] = []
+    for call in document.page.responses:
+        if call.resource in ("fetch", "xhr"):
+            with suppress(Unreadable):
+                todo.append(("", Document(Page(call.url, call.body, headers=call.headers)).json()))
+    for key, value in todo:
+        if not isinstance(value, dict | list):
+            found[collapse(str(value))][key] = None
+        elif len(todo) < _MOST_VALUES:
+            todo += value.items() if isinstance(value, dict) else [(key, item) for item in value]
+    return found
 
 
 def _slug(text: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", text.lower())[:3]) if text[:1].isalpha() else ""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())[:4]
+    return "_".join(words)
