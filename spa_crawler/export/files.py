@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 from spa_crawler.atomic import replacing, sweep
 from spa_crawler.dataset import Dataset
+from spa_crawler.errors import UsageError
 from spa_crawler.export.target import Plan, Target
 
 _DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/[^/]+/fd/\d+")
@@ -36,6 +37,7 @@ class LocalTarget(Target):
 
 class FileTarget(LocalTarget):
     def keep_previous(self) -> None:
+        """Copy what `write` would replace."""
         with self._explaining():
             if self.path.is_file() and not is_stream(self.path):
                 beside = self.path.with_name(_ENDING.sub(r".previous\g<0>", self.path.name))
@@ -46,6 +48,10 @@ class FileTarget(LocalTarget):
     def _fill(self, file: BinaryIO, dataset: Dataset) -> None: ...
 
     def _check(self) -> None:
+        rules = self.plan.rules
+        inputs = (rules.path, rules.login.state if rules.login else None, *(start.file for start in rules.start))
+        if self.path.is_file() and any(file and file.exists() and file.samefile(self.path) for file in inputs):
+            raise UsageError(f"{self.name}: the crawl reads this file, and would replace it. Name another output.")
         check_file(self.path)
 
     def _write(self, dataset: Dataset) -> None:

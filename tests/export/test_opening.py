@@ -4,6 +4,7 @@ import pytest
 
 from spa_crawler.errors import OutputError, UsageError
 from spa_crawler.export import open_target
+from spa_crawler.rules import parse
 from tests.export.samples import rules
 from tests.services import free_port
 
@@ -104,3 +105,13 @@ def test_google_targets_ask_for_a_key_file(monkeypatch, tmp_path, target):
         (tmp_path / "key.json").write_text(content)
         with pytest.raises(UsageError, match="not a service account's key"):
             open_target(f"{target}?credentials={tmp_path}/key.json", rules())
+
+
+@pytest.mark.parametrize("name", ["urls.csv", "link.csv", "session.json"])
+def test_a_file_that_the_crawl_reads_is_no_target(tmp_path, name):
+    (tmp_path / "urls.csv").write_text("url\nhttps://shop.example/\n")
+    (tmp_path / "link.csv").symlink_to("urls.csv")
+    (tmp_path / "session.json").write_text("{}")
+    reading = parse({"start": {"file": "urls.csv"}, "login": {"state": "session.json", "check": "a"}}, folder=tmp_path)
+    with pytest.raises(UsageError, match="the crawl reads this file"):
+        open_target(str(tmp_path / name), reading)
