@@ -69,3 +69,6 @@ if not TYPE_CHECKING:
             if name in names:
                 return getattr(import_module(f"{__name__}.{home}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -54,7 +54,7 @@ class Crawler:
         self.stats = Stats()
         self.summary: Summary | None = None
         self._fetcher, self._state, self._inspect = fetcher, state, inspect
-        self._outputs = [outputs] if isinstance(outputs, str) else outputs
+        self._outputs = [outputs] if isinstance(outputs, str | Path) else outputs
         self._plugins = Plugins(rules, plugins)
         self._fresh, self._crawl_id, self._retry = fresh, crawl_id and printable(crawl_id), retry
 

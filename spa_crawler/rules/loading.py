@@ -23,6 +23,8 @@ def load(
     path: str | os.PathLike[str], overrides: Sequence[str] = (), environment: Mapping[str, str] = os.environ
 ) -> RuleSet:
     """Read a YAML rule set. `overrides` are KEY=VALUE, as for --set. Raises RuleSetError."""
+    if str(path).startswith(("http://", "https://")):
+        raise RuleSetError(f'{redact(str(path))}: that is a URL. Name a rule set\'s file, with the URL as its "start"')
     file = Path(path)
     try:
         data = read_file(file)
