@@ -1,12 +1,14 @@
 """No rule here has a `wait`, and most pages first show a value that looks real."""
 
 import asyncio
+from contextlib import closing
 from itertools import pairwise
 
 import pytest
 from aiohttp import web
 
 from spa_crawler.errors import FetchError
+from tests.server import Server
 
 LIST = {"css": "li", "many": True}
 ARRIVALS = {
@@ -76,6 +78,22 @@ def test_a_call_made_by_an_imported_module_is_waited_for_on_every_load(stage, ca
     for number in range(3):
         stage.serve(f"/{number}", f"<h1>early</h1>{filler}<script type=module src=/main.js></script>")
         assert stage.get(f"/{number}").value == "real"
+
+
+def test_data_from_a_frame_of_another_origin_is_waited_for_unseen(stage):
+    with closing(Server()) as other:
+        other.json("/api", "real", delay=0.2)
+        other.html("/", "<script>fetch('/api').then((r) => r.json()).then((v) => parent.postMessage(v, '*'))</script>")
+        script = "const heard = []; onmessage = (event) => show(heard.push(event.data) && heard.join())"
+        result = stage.run(script, f"<h1>early</h1><iframe src='{other.url}/'></iframe>")
+    assert (result.value, result.page.warnings) == ("real", ())
+
+
+def test_a_hurried_timer_sends_no_beacon(stage):
+    stage.server.json("/collect", 1)
+    late = "setTimeout(() => navigator.sendBeacon('/collect') && fetch('/api').then(() => show('real')), 1900)"
+    assert stage.run(late).value == "real"
+    assert not stage.server.asked("/collect")
 
 
 def test_a_socket_is_heard_out(stage):

@@ -1,17 +1,12 @@
 """How complete a page looks, judged by what the rules make of it."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from spa_crawler.fetchers.protocol import Reader
 from spa_crawler.model import Page
+from spa_crawler.placeholders import is_placeholder
 
-_WAITING_WORDS = (
-    "loading|please wait|fetching|lädt|wird geladen|cargando|chargement|caricamento|carregando|"
-    "загрузка|加载中|読み込み中"
-)
-_PLACEHOLDER = re.compile(rf"(?:{_WAITING_WORDS})(?:[\w ,]{{0,30}}(?:\.\.\.?|…)|\.?)|\.\.\.|…", re.IGNORECASE)
 _OWN_KEYS = ("_url", "_rule", "_warnings")
 
 
@@ -49,9 +44,7 @@ class Reading:
     @property
     def placeholder(self) -> str | None:
         """A value such as "Loading…"."""
-        return next(
-            (value for value in self.all_values() if isinstance(value, str) and _PLACEHOLDER.fullmatch(value)), None
-        )
+        return next(filter(is_placeholder, self.all_values()), None)
 
     @property
     def wanting(self) -> bool:

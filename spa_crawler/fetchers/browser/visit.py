@@ -148,8 +148,6 @@ class Visit:
             more["waited_for"] = tuple(tab.readiness.waited_for)
             more["screenshot"] = await tab.screenshot()
             more["credentials"] = await tab.credentials()
-        if reading.dead and page.failed_calls:  # A "not found" page is the app's own account of such a failure.
-            more["failed_calls"] = tuple(call for call in page.failed_calls if call.status not in (404, 410))
         if clicked := await follow_clicks(tab, request):
             more["links"] = page.links + tuple(clicked)
         if tuple(tab.warnings) != page.warnings:

@@ -101,6 +101,9 @@ for (const method of ["json", "text", "arrayBuffer", "blob", "bytes", "formData"
   });
 }
 
+// No page can see what becomes of a beacon, and one from a hurried timer would report time that nobody spent.
+hook(Navigator.prototype, "sendBeacon", (native, self, given) => clock.early || Reflect.apply(native, self, given));
+
 const opened = new WeakMap();
 hook(XMLHttpRequest.prototype, "open", (native, request, given) => {
   finish(opened.get(request)?.item);

@@ -4,6 +4,7 @@ const clock = {
   ahead: 0,
   parked: null, // While the page is parked, the callbacks that fell due.
   running: null, // The timer whose callback is on the stack.
+  early: false, // That timer was not due yet.
   now: () => real.now() + clock.ahead,
 };
 const timers = new Map();
@@ -85,7 +86,9 @@ function earliest(eligible) {
 function hurry(timer) {
   const jump = Math.max(timer.due - clock.now(), 0);
   clock.ahead += jump;
+  clock.early = jump > 0;
   run(timer);
+  clock.early = false;
   return jump;
 }
 

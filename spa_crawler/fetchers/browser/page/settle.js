@@ -188,4 +188,4 @@ function catchMoves(catching) {
   return caught ?? [];
 }
 
-Object.defineProperty(window, Symbol.for("spa-crawler.page"), { value: { settle, stay, catchMoves, holdFor } });
+Object.defineProperty(window, Symbol.for("spa-crawler.page"), { value: { settle, stay, catchMoves } });

@@ -31,24 +31,9 @@ function stir() {
 function start(kind, name, more) {
   const item = { kind, name, depth: state.depth, since: real.now(), ...more };
   work.add(item);
-  if (outer && kind === "request" && more && !item.noise) lent.set(item, outer.holdFor(name));
+  if (kind === "request" && more && !item.noise) lend(item);
   return item;
 }
-
-// A same-origin frame may fetch its parent's data and post it up, so the parent waits for the frame's calls too.
-const outer = frameElement && parent[Symbol.for("spa-crawler.page")];
-const lent = new Map();
-
-function holdFor(name) {
-  const item = start("request", name, {});
-  return () => real.setTimeout(() => finish(item));
-}
-
-function giveBack(item) {
-  lent.get(item)?.();
-  lent.delete(item);
-}
-if (outer) real.listen.call(window, "pagehide", () => [...lent.keys()].forEach(giveBack));
 
 function finish(item) {
   if (!item) return;
