@@ -32,12 +32,12 @@ def conclude(rules: RuleSet, state: str | Path, ours: Crawl, sinks: Sequence[Sin
 
 
 def _write(crawl: Crawl, sinks: Sequence[Sink]) -> None:
-    complete, has_records, has_pages = crawl.database.transact(
-        lambda: (reading.is_complete(crawl), crawl.has("records"), crawl.has("pages"))
+    complete, has_result, has_pages = crawl.database.transact(
+        lambda: (crawl.is_complete, crawl.has_result, crawl.has("pages"))
     )
     faults = []
     for sink in sinks:
-        if not (has_pages if getattr(sink, "needs_pages", False) else has_records):
+        if not (has_pages if getattr(sink, "needs_pages", False) else has_result):
             continue  # A crawl that gave nothing leaves the last good output alone.
         try:
             if not complete:

@@ -23,14 +23,6 @@ class Link:
     listed: bool = False  # From a start file: crawled onward only by a rule's own `follow`.
     named: bool = False  # Picked by a rule's own `follow` or callback, not merely found on a page.
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Pages' links come from the parsing processes by the thousand, and a frozen class is slow to unpickle.
-        rest = (self.method, self.body, self.carried, self.kind, self.listed, self.named)
-        return (found_link, (self.url,)) if rest == _PLAIN else (Link, (self.url, *rest))
-
-
-_PLAIN: tuple[object, ...] = ("GET", None, {}, "page", False, False)
-
 
 @lru_cache(maxsize=8192)
 def found_link(url: str) -> Link:

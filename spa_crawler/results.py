@@ -10,8 +10,10 @@ from typing import Self
 import orjson
 
 from spa_crawler.dataset import Dataset, Stored
-from spa_crawler.errors import CrawlerError, OutputError, UsageError
+from spa_crawler.errors import CrawlerError, OutputError, StateError, UsageError
 from spa_crawler.export import Sink, Target, open_target
+from spa_crawler.export.files import FileTarget, real
+from spa_crawler.export.names import digest
 from spa_crawler.export.ownership import owner_of
 from spa_crawler.model import Page, Record
 from spa_crawler.page_codec import load_page
@@ -35,6 +37,8 @@ class Results:
         crawl = database.transact(lambda: Crawl.find(database, rules.name, crawl_id, Seal.of(rules)))
         if crawl is None:
             database.close()
+            if crawl_id:
+                raise StateError(f'{database.name}: this rule set has no crawl "{crawl_id}" here. Check --crawl-id.')
             raise no_crawl(database.name)
         self._crawl = crawl
 
@@ -51,7 +55,7 @@ class Results:
     @property
     def complete(self) -> bool:
         """No page failed or is still to be fetched."""
-        return self._database.transact(lambda: reading.is_complete(self._crawl))
+        return self._database.transact(lambda: self._crawl.is_complete)
 
     def records(self, rule: str | None = None) -> Iterator[Record]:
         return (orjson.loads(stored.json) for stored in reading.records(self._crawl, rule))
@@ -133,12 +137,12 @@ def hand_down_owner(rules: RuleSet, crawl: Crawl, sinks: Sequence[Sink]) -> None
 
 def keep_previous(crawl: Crawl, sink: Sink) -> None:
     """Only once for a crawl, or its own output would take the place of the last good one."""
-    if not isinstance(sink, Target):
+    if not isinstance(sink, FileTarget):  # A database keeps the rows that a crawl missed.
         return
-    transact = crawl.database.transact
-    if not transact(lambda: crawl.has("notes", "topic = 'kept' AND text = ?", sink.name[-500:])):
+    transact, place = crawl.database.transact, digest(ascii(real(sink.path)))
+    if not transact(lambda: crawl.has("notes", "topic = 'kept' AND text = ?", place)):
         sink.keep_previous()
-        transact(lambda: crawl.note("kept", [sink.name[-500:]]))
+        transact(lambda: crawl.note("kept", [place]))
 
 
 @dataclass(frozen=True)

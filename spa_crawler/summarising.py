@@ -47,7 +47,7 @@ def summarise(rules: RuleSet, crawl: Crawl, examples: int = 5, *, running: bool 
         notes=[redact(note, rules.secrets) for note in notes],
         drift=list(_drift(by_rule, tally.by_rule(earlier, fields))) if earlier and finished else [],
         stopped=None if stopped is None else str(stopped),
-        barren=finished and not crawl.pruned and not (stats.records if wants_records else stats.done),
+        barren=finished and not crawl.pruned and not (crawl.has_result if wants_records else stats.done),
     )
 
 

@@ -81,6 +81,7 @@ def _with_legacy_query(reference: str, encoding: str) -> str:
     return f"{path}{question_mark}{_NOT_ASCII.sub(escaped, query)}{hash_mark}{fragment}"
 
 
+@lru_cache(maxsize=256)  # Every stage asks again.
 def split(url: str) -> Parts:
     """The parts of a URL that `resolve` gave."""
     found = _PARTS.match(url)

@@ -48,6 +48,7 @@ class Commands(click.Group):
             command: click.Command = import_module(f"{__name__}.{COMMANDS[cmd_name][0]}").command
         finally:
             gc.freeze()
+            gc.set_threshold(20_000)  # Pages in work would otherwise be looked over again and again.
             gc.enable()
         return command
 

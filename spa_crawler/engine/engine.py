@@ -26,7 +26,7 @@ from spa_crawler.plugins import Failure, Plugins
 from spa_crawler.politeness.pacing import Paused
 from spa_crawler.rules import RuleSet, Scope, start_links
 from spa_crawler.store import tally
-from spa_crawler.store.crawls import Crawl
+from spa_crawler.store.crawls import FIELDS_READ, Crawl
 from spa_crawler.store.frontier import LEASE_SECONDS, Frontier
 from spa_crawler.store.values import Done, Earlier, Entry, Failed, Job, Moved, Outcome, RetryLater, Skipped
 from spa_crawler.summary import Stats
@@ -71,6 +71,7 @@ class Engine:
         finally:
             if self._crawl.database.shared and self._scheduler.in_work:
                 await self._hand_back()
+        await self._crawl.database.run(self._note_emptiness)
         return self._stopped or await self._account_for_hosts()
 
     async def _work(self, job: Job) -> None:
@@ -101,7 +102,7 @@ class Engine:
             return Done(self._harvester.of_earlier(job, earlier)), None
         if earlier and earlier.led_to:
             earlier = None  # Its validators are another URL's.
-        async with self._isolation.alone() if job.crashes >= _SUSPECT_AFTER else self._isolation.together():
+        async with self._isolation.alone() if job.crashes >= _SUSPECT_AFTER else self._isolation:
             visit, shortcut = await self._audit.visit(job.link, earlier.harvest.validators if earlier else None)
         if earlier and visit.page.status == 304:
             return Done(replace(self._harvester.of_earlier(job, earlier), fetched_at=time.time())), None
@@ -206,6 +207,12 @@ class Engine:
         await crawl.database.run(lambda: crawl.note("down", self._scheduler.down))
         more = f" (and {len(open_causes) - 3} more hosts)" if len(open_causes) > 3 else ""
         return "; ".join(open_causes[:3]) + more or None
+
+    def _note_emptiness(self) -> None:
+        """With no record, the store alone cannot tell a list that is empty from rules that never applied."""
+        crawl, with_fields = self._crawl, {rule.name for rule in self._rules.rules if rule.fields}
+        if not crawl.has("records") and not with_fields.isdisjoint(tally.pages_by_rule(crawl)):
+            crawl.note(FIELDS_READ, [""])
 
     async def _keep_count(self) -> None:
         """Counting sees what adding up cannot: new links, twins, other workers. A larger crawl counts less often."""

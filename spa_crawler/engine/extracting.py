@@ -1,7 +1,7 @@
 """Where a plain reply is parsed: on the event loop while that is cheapest, else on the other cores."""
 
 import asyncio
-import pickle
+import socket
 import sys
 import time
 from collections import deque
@@ -9,17 +9,21 @@ from contextlib import suppress
 
 from spa_crawler import machine
 from spa_crawler.extract import Extractor
+from spa_crawler.extract.worker import LENGTH_BYTES, framed, question, read_answer
 from spa_crawler.model import Extraction, Link, Page
 from spa_crawler.rules import RuleSet
 
 _LARGE_PAGE = 300_000  # Bytes; parsing more would hold up the loop for tens of milliseconds.
-_WINDOW_SECONDS = 0.3
+_WINDOW_SECONDS = 0.1
 _BUSY_SHARE = 0.3  # Of the loop's time, from which another process pays for its start.
 _MOST_WORKERS = 6  # One loop cannot feed more.
-_BACKLOG = 16
-_LENGTH_BYTES = 8
+_BATCH = 8  # Pages in one message. Those that come back together are also stored together.
+_BUFFER_BYTES = 2**22  # Room for the backlog, or a worker would starve while the loop is busy.
+_BACKLOG = 24  # Pages waiting for a worker, beyond which the loop reads them itself.
 # Not multiprocessing, which would import the user's main script again.
-_WORKER = "import sys; sys.path[:] = sys.argv[1:]; from spa_crawler.engine.extracting import serve; serve()"
+_WORKER = (
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; from spa_crawler.extract.worker import serve; serve()"
+)
 
 
 class Extracting:
@@ -64,6 +68,7 @@ class _Worker:
         self.starting = True
         self._input: asyncio.StreamWriter | None = None
         self._waiting: deque[asyncio.Future[Extraction | None]] = deque()
+        self._unsent: list[tuple[Page, Link]] = []
         self._task = asyncio.create_task(self._run(rules))
 
     def backlog(self) -> int:
@@ -71,15 +76,23 @@ class _Worker:
 
     async def extract(self, page: Page, link: Link) -> Extraction | None:
         """None if the process has died."""
-        assert self._input is not None
         answer: asyncio.Future[Extraction | None] = asyncio.Future()
         self._waiting.append(answer)
-        self._input.write(_framed((page, link)))
+        self._unsent.append((page, link))
+        if len(self._unsent) == 1:
+            asyncio.get_running_loop().call_soon(self._send)
+        elif len(self._unsent) == _BATCH:
+            self._send()
         return await answer
 
     async def aclose(self) -> None:
         self._task.cancel()
         await asyncio.gather(self._task, return_exceptions=True)
+
+    def _send(self) -> None:
+        pages, self._unsent = self._unsent, []
+        if pages and self._input and not self._input.is_closing():
+            self._input.write(question(pages))
 
     async def _run(self, rules: RuleSet) -> None:
         pipe = asyncio.subprocess.PIPE
@@ -93,14 +106,17 @@ class _Worker:
         )
         assert process.stdin and process.stdout
         try:
-            process.stdin.write(_framed(rules))
+            if channel := process.stdin.get_extra_info("socket"):
+                with suppress(OSError):
+                    channel.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
+            process.stdin.write(framed(rules))
             await process.stdout.readexactly(1)
             self._input, self.starting = process.stdin, False
             while True:
-                length = int.from_bytes(await process.stdout.readexactly(_LENGTH_BYTES))
-                extraction = pickle.loads(await process.stdout.readexactly(length))
-                if not (answer := self._waiting.popleft()).done():
-                    answer.set_result(extraction)
+                length = int.from_bytes(await process.stdout.readexactly(LENGTH_BYTES))
+                for extraction in read_answer(await process.stdout.readexactly(length)):
+                    if not (answer := self._waiting.popleft()).done():
+                        answer.set_result(extraction)
         finally:
             self._input = None
             for answer in self._waiting:
@@ -110,19 +126,3 @@ class _Worker:
             with suppress(ProcessLookupError):
                 process.kill()
             await process.wait()
-
-
-def _framed(value: object) -> bytes:
-    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    return len(data).to_bytes(_LENGTH_BYTES) + data
-
-
-def serve() -> None:
-    source, sink = sys.stdin.buffer, sys.stdout.buffer
-    messages = iter(lambda: source.read(int.from_bytes(source.read(_LENGTH_BYTES))), b"")
-    extractor = Extractor(pickle.loads(next(messages)))
-    sink.write(b"+")
-    sink.flush()
-    for message in messages:
-        sink.write(_framed(extractor.extract(*pickle.loads(message))))
-        sink.flush()

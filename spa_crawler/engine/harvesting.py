@@ -1,12 +1,12 @@
 """Turning what was fetched into what the store keeps."""
 
 import asyncio
-import os
 import zlib
 from dataclasses import replace
 from pathlib import Path
 
 from spa_crawler import urls
+from spa_crawler.atomic import replacing
 from spa_crawler.engine.intake import Intake
 from spa_crawler.engine.packing import Packer
 from spa_crawler.engine.visitor import Visit, acts
@@ -85,12 +85,8 @@ def _archived(page: Page) -> bytes:
 
 
 def _save(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.part")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
+        with replacing(path) as file:
             file.write(content)
-            os.fsync(file.fileno())
-        partial.replace(path)
     except OSError as error:
         raise OutputError(f"{path}: cannot save this download: {error.strerror}. The same command resumes.") from error

@@ -60,7 +60,10 @@ class Intake:
         return entry._replace(barred=OUT_OF_SCOPE) if self._scope.denies(link.url) else entry
 
     def found(self, job: Job, links: Iterable[Link], records: Sequence[Packed]) -> tuple[list[Entry], Trail]:
-        checked = [self._cached(link) for link in links]
+        recall = self._checked.get  # Most links are on every page, as the very same object.
+        checked = [
+            known if (known := recall(link.url)) and known.entry.link is link else self._cached(link) for link in links
+        ]
         own_shape = traps.shape(job.link.url)
         offer = sorted([entry.key for entry, shape, _ in checked if shape and shape != own_shape])
         offer += [record.digest.encode() for record in records]

@@ -6,23 +6,23 @@ from contextlib import asynccontextmanager
 
 
 class Isolation:
+    """Entered by pages that run together."""
+
     def __init__(self) -> None:
         self._door = asyncio.Lock()
         self._inside = 0
         self._empty = asyncio.Event()
         self._empty.set()
 
-    @asynccontextmanager
-    async def together(self) -> AsyncIterator[None]:
+    async def __aenter__(self) -> None:
         async with self._door:
             self._inside += 1
             self._empty.clear()
-        try:
-            yield
-        finally:
-            self._inside -= 1
-            if not self._inside:
-                self._empty.set()
+
+    async def __aexit__(self, *_: object) -> None:
+        self._inside -= 1
+        if not self._inside:
+            self._empty.set()
 
     @asynccontextmanager
     async def alone(self) -> AsyncIterator[None]:

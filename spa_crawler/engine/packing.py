@@ -1,6 +1,5 @@
 """Giving records the identities by which the store writes each once and tells what changed."""
 
-from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2b
 
@@ -12,11 +11,12 @@ from spa_crawler.plugins import Processor
 from spa_crawler.rules import RuleSet
 from spa_crawler.store.values import Packed
 
+_EMPTY: tuple[object, ...] = (None, [], "")
 _OURS = ("_url", "_rule", "_warnings")
 
 
 def is_empty(value: object) -> bool:
-    return value is None or value == [] or value == ""
+    return value in _EMPTY
 
 
 class Packer:
@@ -36,7 +36,7 @@ class Packer:
     def pack(self, rule_name: str, records: Sequence[Record], owner: bytes, page: bytes) -> list[Packed]:
         """`owner` is the key of the URL that keeps them, and `page` that of the URL at which they were read."""
         rule = self._rules[rule_name]
-        alike: Counter[str] = Counter()
+        alike: dict[str, int] = {}
         packed = []
         for position, extracted in enumerate(records):
             record = self.processed(extracted)
@@ -48,12 +48,12 @@ class Packer:
             except TypeError as error:
                 raise FetchError("record is not JSON", str(error), Fault.LASTING) from error
             key = [record.get(name, extracted.get(name)) for name in rule.key]
-            if not all(map(is_empty, key)):
+            if key and not all(map(is_empty, key)):
                 name = twin = _hash([rule_name, key])
             else:
-                alike[digest] += 1
+                alike[digest] = alike.get(digest, 0) + 1
                 name, twin = _hash([owner.hex(), position]), _hash([page.hex(), digest, alike[digest]])
-            gaps = orjson.dumps([field for field in rule.fields if is_empty(record.get(field))]).decode()
+            gaps = orjson.dumps([field for field in rule.fields if record.get(field) in _EMPTY]).decode()
             packed.append(Packed(name, twin, digest, rule_name, gaps, int("_warnings" in record), json))
         return packed
 

@@ -4,6 +4,7 @@ import asyncio
 import heapq
 import math
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -31,6 +32,7 @@ class Scheduler:
     def __init__(self, frontier: Frontier, intake: Intake, gate: RobotsGate | None, concurrency: int) -> None:
         self._frontier, self._intake, self._gate, self._concurrency = frontier, intake, gate, concurrency
         self._lanes: dict[str, _Lane] = {}
+        self._by_origin: defaultdict[str, list[_Lane]] = defaultdict(list)
         self._wanting: set[_Lane] = set()  # Those with work, now or later.
         self._ready: dict[str, _Lane] = {}  # Those worth a look, longest waiting first.
         self._alarms: list[tuple[float, str]] = []
@@ -75,11 +77,11 @@ class Scheduler:
     def give_up(self, origin: str, cause: FetchError) -> None:
         """Leave an origin's URLs pending for a later run."""
         self.down.setdefault(origin, cause)
-        self._wanting -= {lane for lane in self._wanting if lane.origin == origin}
+        self._wanting.difference_update(self._by_origin[origin])
         self._changed.set()
 
     def lanes_of(self, origin: str) -> list[str]:
-        return [lane.name for lane in self._lanes.values() if lane.origin == origin]
+        return [lane.name for lane in self._by_origin[origin]]
 
     def hold(self, stopping: bool) -> None:
         """While stopping, no job is handed out, and `take` ends once those in work have."""
@@ -97,7 +99,8 @@ class Scheduler:
 
     def _lane(self, name: str, url: str) -> _Lane:
         if name not in self._lanes:
-            self._lanes[name] = _Lane(name, *self._intake.route(url, is_page=not name.startswith("file ")))
+            lane = self._lanes[name] = _Lane(name, *self._intake.route(url, is_page=not name.startswith("file ")))
+            self._by_origin[lane.origin].append(lane)
         return self._lanes[name]
 
     def _wake(self, lane: _Lane, due: float) -> None:

@@ -43,6 +43,8 @@ class Sections:
 
 
 def endless_path(url: str) -> str | None:
+    if url.count("/") + url.count("&") + url.count("?") + url.count("#") - len("//") <= MAX_SEGMENT_REPEATS:
+        return None
     parts = split(url)
     segments = [segment for segment in re.split(r"[/&]", f"{parts.path}/{parts.fragment}") if segment]
     if len(segments) > MAX_PATH_SEGMENTS:

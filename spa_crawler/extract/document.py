@@ -99,7 +99,7 @@ class Document:
         return found if isinstance(found, list) else [found]
 
     def has(self, xpath: str) -> bool:
-        return any(isinstance(found, Element | str) or found for found in self.select(xpath))
+        return any(isinstance(found, (Element, str)) or found for found in self.select(xpath))
 
     def at_another_time(self, snapshot: bytes) -> "Document":
         return Document(replace(self.page, body=snapshot), parent=self._parent)

@@ -35,8 +35,11 @@ _REWRITTEN_WITH_NAMES = re.compile(rf"<(?:{_NOT_XML}|(?!{_PLAIN_TAG})(?P<odd>[^>
 _ATTRIBUTE = re.compile(r' (.[^ =]*)="([^"]*)"', re.DOTALL)
 _UNSAFE_IN_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TAG = re.compile(rf"<(/?)(?!(?:{_VOID})\b)[a-z]", re.IGNORECASE)
+_LONGEST_REMEMBERED = 500
 _FEW_TAGS = 10 * MAX_DOM_DEPTH
 _safe_name = lru_cache(maxsize=1024)(safe_name)
+# Once glibc has freed a block this large, it stops handing each page's memory back only to fault it in again.
+bytes(2**22)
 
 
 def parse_html(text: str) -> Element:
@@ -83,8 +86,11 @@ def _tree(html: str) -> Element:
             return _as_xml(_REWRITTEN.sub(_rewrite, html))
         except Unreadable:
             pass  # Some name or character needs the slower way.
-    html = _UNSAFE_IN_TEXT.sub(lambda found: " " if found[0] == "\f" else "", html)
-    return _as_xml(_REWRITTEN_WITH_NAMES.sub(_rewrite_with_names, html))
+    xml = _REWRITTEN_WITH_NAMES.sub(_rewrite_with_names, html)
+    try:
+        return _as_xml(xml)
+    except Unreadable:
+        return _as_xml(_UNSAFE_IN_TEXT.sub(lambda found: " " if found[0] == "\f" else "", xml))
 
 
 def _as_xml(text: str) -> Element:
@@ -110,6 +116,11 @@ def _rewrite_with_names(found: re.Match[str]) -> str:
 
 
 def _safe_tag(tag: str) -> str:
+    return _remembered_tag(tag) if len(tag) < _LONGEST_REMEMBERED else _remembered_tag.__wrapped__(tag)
+
+
+@lru_cache(maxsize=4096)
+def _remembered_tag(tag: str) -> str:
     name = tag.partition(" ")[0]
     attributes = {_safe_name(key): value for key, value in _ATTRIBUTE.findall(tag, len(name)) if key != "xmlns"}
     return _safe_name(name) + "".join(f' {key}="{value}"' for key, value in attributes.items())

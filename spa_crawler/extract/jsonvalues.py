@@ -43,10 +43,20 @@ def parse_json(text: str) -> Any:
 
 
 def search(path: str, data: Any) -> Any:
+    if (keys := _only_keys(path)) is not None:
+        for key in keys:
+            data = data.get(key) if isinstance(data, (dict, Mapping)) else None
+        return data
     try:
         return _compiled(path).search(data)
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise Unreadable("JSON path failed", f'"{path}" failed: {str(error)[:200]}') from None
+
+
+@lru_cache(maxsize=1024)
+def _only_keys(path: str) -> list[str] | None:
+    """Most paths are like `price.amount`, which need no interpreter."""
+    return path.split(".") if path.isascii() and all(key.isidentifier() for key in path.split(".")) else None
 
 
 @lru_cache(maxsize=1024)
@@ -60,21 +70,23 @@ def plain(value: Any, depth: int = 0) -> Any:
     """The value as every output can hold it: no NaN, no half characters, and huge integers as text."""
     if depth > MAX_JSON_DEPTH:
         raise _too_deep()
+    if type(value) is str and value.isascii():
+        return value
     match value:
         case None | bool():
             return value
         case Enum():
             return plain(value.value, depth)
         case str():
-            return str(value) if value.isascii() else _SURROGATE.sub("\ufffd", str(value))
+            return _SURROGATE.sub("\ufffd", str(value))
         case int():
             return int(value) if int(value) in INTEGERS else str(value)
         case float() | Decimal():
             return float(value) if math.isfinite(value) else None
-        case Mapping():
-            return {plain(str(key)): plain(item, depth + 1) for key, item in value.items()}
         case list() | tuple():
             return [plain(item, depth + 1) for item in value]
+        case Mapping():
+            return {plain(str(key)): plain(item, depth + 1) for key, item in value.items()}
         case set() | frozenset():
             return [plain(item, depth + 1) for item in sorted(value, key=repr)]
         case datetime.date() | datetime.time():

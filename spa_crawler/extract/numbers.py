@@ -17,6 +17,8 @@ _NUMBER = re.compile(
     r"(?:(?P<digits>(?:\d{1,3}(?:(?: \d\d)* \d{3}(?!\d))+|\d+|(?<![\w.,])[.,]\d+)(?:[.,'٫]\d+)*)"
     rf"(?P<exponent>[eE][-+]?\d{{1,3}}(?!\w))?(?: ?(?P<part>[{_FRACTIONS}]))?|(?P<fraction>[{_FRACTIONS}]))"
 )
+# These read the same in every locale.
+_USUAL = re.compile(r"[$€£]?(?:([0-9]{1,15})|((?:[0-9]{1,12}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})\.[0-9]{1,2}))")
 _GROUPED = re.compile(r"\d+|[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3}")  # Indian grouping is the last.
 _SYMBOL = r"[$¢-¥֏؋৳฿៛₠-⃀﷼￥￡]"
 _CURRENCY = rf"(?:[A-Z]{{0,3}}{_SYMBOL}|[A-Z]{{3}}|(?:kr|Rs|Rp|Fr|R)\.?)"
@@ -40,6 +42,8 @@ _LETTERS = {"m": 6, "b": 9, "t": 12}
 
 
 def read_number(text: str, language: str | None = None) -> int | float:
+    if usual := _USUAL.fullmatch(text):
+        return int(usual[1]) if usual[1] else float(usual[2].replace(",", ""))
     simple = simplified(text)
     found = list(_NUMBER.finditer(simple[:_LONGEST]))
     if not found:

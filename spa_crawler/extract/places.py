@@ -114,7 +114,7 @@ def refined(field: Field, document: Document, item: Any, spread: bool) -> Iterat
 def _data(document: Document, item: Any) -> Any:
     if item is WHOLE:
         return document.json()
-    if isinstance(item, Element | Text):
+    if isinstance(item, (Element, Text)):
         return parse_json(text) if (text := _text(document, item, raw=True)).strip() else None
     return item
 
@@ -124,7 +124,7 @@ def _text(document: Document, item: Any, raw: bool = False) -> str:
         return document.html() if raw else document.text()
     if isinstance(item, Element):
         return raw_text(item) if raw else text_of(item)
-    if isinstance(item, list | dict):
+    if isinstance(item, (list, dict)):
         raise Unreadable("not a single value", f"{quoted(item)} is not a single value. Use `many` or a longer path")
     return collapse(item) if isinstance(item, Text) and not raw else as_text(item)
 

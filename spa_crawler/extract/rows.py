@@ -22,7 +22,7 @@ def key_of(names: Sequence[str], readings: Mapping[str, Reading]) -> Hashable | 
     shown = [part for part in parts if part and not part.gaps]
     if len(shown) < len(parts) or not any(part.found for part in shown):
         return None
-    return tuple(json.dumps(part.value) if isinstance(part.value, list | dict) else part.value for part in shown)
+    return tuple(json.dumps(part.value) if isinstance(part.value, (list, dict)) else part.value for part in shown)
 
 
 def merge(sightings: Iterable[Sighting], key: Sequence[str], over_time: bool) -> tuple[list[Readings], list[str]]:

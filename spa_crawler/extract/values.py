@@ -26,7 +26,7 @@ def typed(value: Any, field: Field, document: Document) -> Any:
     kind = field.type
     if kind is None:
         return plain(value)
-    if isinstance(value, list | dict):
+    if isinstance(value, (list, dict)):
         raise Unreadable("not a single value", f"{quoted(value)} is not a single value. Use `many` or a longer path")
     if kind in ("number", "integer"):
         return _number(value, field, document)
@@ -53,7 +53,7 @@ def as_text(value: Any) -> str:
 
 
 def _number(value: Any, field: Field, document: Document) -> int | float:
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    if isinstance(value, (int, float)) and not isinstance(value, bool):
         number = value
     else:
         text = as_text(value)

@@ -5,8 +5,6 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from spa_crawler.fetchers.http import HttpFetcher
-from spa_crawler.fetchers.network import Network
 from spa_crawler.fetchers.protocol import Fetcher, Request
 from spa_crawler.model import Page
 from spa_crawler.rules import RuleSet, Scope
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def build_fetcher(rules: RuleSet, scope: Scope | None = None) -> Fetcher:
-    fetchers = _ByMode(Network(rules, scope or Scope(rules)))
+    fetchers = _ByMode(rules, scope or Scope(rules))
     if rules.setup is None and rules.login is None:
         return fetchers
     from spa_crawler.fetchers.session import SignedIn
@@ -25,9 +23,13 @@ def build_fetcher(rules: RuleSet, scope: Scope | None = None) -> Fetcher:
 
 
 class _ByMode:
-    def __init__(self, network: Network) -> None:
-        self._network = network
-        self._http = HttpFetcher(network)
+    def __init__(self, rules: RuleSet, scope: Scope) -> None:
+        # With these comes aiohttp, which commands that fetch nothing do without.
+        from spa_crawler.fetchers.http import HttpFetcher
+        from spa_crawler.fetchers.network import Network
+
+        self._network = Network(rules, scope)
+        self._http = HttpFetcher(self._network)
         self._browser: BrowserFetcher | None = None
         self._state: Mapping[str, Any] | None = None
 

@@ -2,7 +2,7 @@
 
 import socket
 import ssl
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import aiohttp
@@ -82,9 +82,7 @@ class AiohttpTransport:
                 allow_redirects=False,
                 proxy=None if is_socks else proxy,
                 ssl=self._tls if hop.url.startswith("https") or proxy else True,
-                timeout=aiohttp.ClientTimeout(
-                    connect=None if proxy else hop.connect_timeout, sock_connect=hop.connect_timeout
-                ),
+                timeout=_timeouts(hop.connect_timeout, bool(proxy)),
             )
             try:
                 if reply.begin(response.status, response.raw_headers):
@@ -136,6 +134,11 @@ class AiohttpTransport:
             pass
 
         return BoundedSocksConnector.from_url(route.replace("socks5h:", "socks5:", 1), rdns=True, limit=0)
+
+
+@lru_cache(maxsize=64)
+def _timeouts(to_connect: float, proxied: bool) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(connect=None if proxied else to_connect, sock_connect=to_connect)
 
 
 def _as_written(url: str) -> URL:

@@ -31,6 +31,7 @@ def product_token(user_agent: str) -> str:
 
 class Robots:
     def __init__(self, content: bytes, user_agent: str) -> None:
+        self._is_empty = not content
         self._parsed = Protego.parse(_addressed_to(product_token(user_agent), content))
         self.delay: float | None = self._parsed.crawl_delay(_US) or None
         self.sitemaps: list[str] = list(dict.fromkeys(self._parsed.sitemaps))
@@ -45,7 +46,7 @@ class Robots:
         return cls(body, user_agent)
 
     def allows(self, url: str) -> bool:
-        return self._parsed.can_fetch(url, _US)
+        return self._is_empty or self._parsed.can_fetch(url, _US)
 
 
 def _addressed_to(token: str, content: bytes) -> str:

@@ -30,6 +30,7 @@ from spa_crawler.rules.start_file import column_key
 from spa_crawler.text import redact
 
 USER_AGENT = "spa-crawler/0.1"
+_MOST_RECENT = 1024
 _WORTH_AN_INDEX = 4  # Rules.
 _NOT_DECIDING_RECORDS = ("where", "rate", "timeout")
 _BARE_ORIGIN = re.compile(r"https?://[^/?#@\s]+/?")  # Says where the site is, as every record's `_url` does.
@@ -117,13 +118,21 @@ class RuleSet(Section):
     __str__ = __repr__
 
     def rules_for(self, url: str) -> tuple[Rule, ...]:
-        return tuple(rule for rule in self._candidates(url) if rule.match is None or rule.match.matches(url))
+        recent = self._recent
+        if (found := recent.get(url)) is None:
+            if len(recent) >= _MOST_RECENT:
+                recent.clear()
+            found = tuple([rule for rule in self._candidates(url) if rule.match is None or rule.match.matches(url)])
+            recent[url] = found
+        return found
 
     def rule_for(self, url: str) -> Rule | None:
-        for rule in self._candidates(url):
-            if rule.match is None or rule.match.matches(url):
-                return rule
-        return None
+        return next(iter(self.rules_for(url)), None)
+
+    @cached_property
+    def _recent(self) -> dict[str, tuple[Rule, ...]]:
+        """Every stage asks about the same URL."""
+        return {}
 
     def _candidates(self, url: str) -> Sequence[Rule]:
         if len(self.rules) < _WORTH_AN_INDEX:
@@ -140,7 +149,8 @@ class RuleSet(Section):
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         copy = super().model_copy(update=update, deep=deep)
-        vars(copy).pop("_index", None)  # The copy may have other rules.
+        for derived in ("_index", "_recent"):  # The copy may have other rules.
+            vars(copy).pop(derived, None)
         return copy
 
     def mode_of(self, rule: Rule | None) -> str:

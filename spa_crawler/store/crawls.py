@@ -9,6 +9,7 @@ from spa_crawler.store.database import Database, Row, no_crawl
 from spa_crawler.store.sealing import Seal
 
 MAX_NOTES = 200
+FIELDS_READ = "fields read"  # The topic of a note that some page passed a rule with fields.
 _DATA = ("urls", "lanes", "records", "pages", "notes")
 
 
@@ -51,6 +52,15 @@ class Crawl:
     @property
     def finished(self) -> bool:
         return self.get("finished_at") is not None
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.has("urls", "state IN ('waiting', 'pending', 'working', 'failed')")
+
+    @property
+    def has_result(self) -> bool:
+        """Records; or none, where every page was read and those of a rule with fields rightly had none."""
+        return self.has("records") or (self.has("notes", "topic = ?", FIELDS_READ) and self.is_complete)
 
     def before(self) -> "Crawl | None":
         if self.previous is None:
@@ -181,7 +191,7 @@ def _begin(database: Database, intent: Intent, seal: Seal) -> Crawl:
         )
     ]
     # A crawl that gave nothing is no measure for changes or drift.
-    previous = next((crawl for crawl in earlier if crawl.has("records")), None)
+    previous = next((crawl for crawl in earlier if crawl.has_result), None)
     for crawl in earlier:
         if crawl is not previous:
             crawl.erase()

@@ -117,7 +117,9 @@ class Frontier:
         news = [
             entry
             for entry in (harvest.entries if harvest else ())
-            if (seen := known.get(entry.key)) is None or seen[0] < entry.rank or seen[1] > depth
+            if (seen := known.get(entry.key)) is None
+            or seen[1] > depth
+            or ((entry.link.carried or not seen[0]) and seen[0] < entry.rank)
         ]
         if self._commit is None or self._commit.done():
             self._batch = []

@@ -48,10 +48,6 @@ def pages(crawl: Crawl) -> Iterator[bytes]:
         yield page
 
 
-def is_complete(crawl: Crawl) -> bool:
-    return not crawl.has("urls", "state IN ('waiting', 'pending', 'working', 'failed')")
-
-
 def changes(crawl: Crawl, earlier: Crawl | None, complete: bool, rule: str | None) -> Iterator[tuple[str, Stored]]:
     """The records that were added, changed or removed. None is removed because its page could not be read."""
     page_was_read = (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from hashlib import blake2b
+from operator import attrgetter
 
 import orjson
 
@@ -11,8 +12,9 @@ from spa_crawler.rules import RuleSet
 from spa_crawler.text import HIDDEN, SHORTEST_SECRET, spellings
 
 _MARK = re.compile("\uf8f0[0-9a-f]{6}\uf8f1")
-_PLAIN = Link("")
 _EXTRAS = ("method", "body", "carried", "kind", "listed", "named")
+_extras_of = attrgetter(*_EXTRAS)
+_PLAIN = _extras_of(Link(""))
 
 
 class Seal:
@@ -43,7 +45,8 @@ class Seal:
 
     def close_link(self, link: Link) -> tuple[str, str | None]:
         """The URL, and whatever else is not the default as JSON."""
-        extras = {name: value for name in _EXTRAS if (value := getattr(link, name)) != getattr(_PLAIN, name)}
+        pairs = zip(_EXTRAS, _extras_of(link), _PLAIN, strict=True)
+        extras = {name: value for name, value, plain in pairs if value != plain}
         return self.close(link.url), self.close(orjson.dumps(extras, default=dict).decode()) if extras else None
 
     def open_link(self, url: str, extras: str | None) -> Link:

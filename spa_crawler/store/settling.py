@@ -47,19 +47,23 @@ class Settling:
     def _settle(self, settlement: Settlement, queueing: Queueing | None) -> bool:
         job, outcome, harvest, news = settlement
         held = self.database.execute(
-            f"SELECT depth FROM urls WHERE id = ? AND lease = ? AND state = 'working' {self.database.for_update}",
+            "SELECT depth, fetched_at FROM urls WHERE id = ? AND lease = ? AND state = 'working' "
+            f"{self.database.for_update}",
             *(job.id, job.lease),
         )
         if not held:
             return False
-        depth = held[0][0]
+        [(depth, harvested_at)] = held
         if harvest and depth < job.depth and self._max_depth is not None:
             news = harvest.entries
         number: int | None = job.id
         if queueing and (target := settlement.target):
+            self._forget_records(job.id)
             number = self._redirect(job, outcome, target, queueing, Origin(depth, job.trail, job.is_start))
         if number is not None:
-            self._write_outcome(number, job, outcome)
+            self._write_outcome(number, job, outcome, harvest)
+            if (harvest or isinstance(outcome, Skipped)) and (harvested_at is not None or number != job.id):
+                self._forget_records(number)
             if harvest:
                 self._write_harvest(number, harvest, job.link.url)
             if harvest and news and queueing:
@@ -85,44 +89,38 @@ class Settling:
         self.database.execute("UPDATE urls SET lane = ? WHERE id = ?", target.lane, number)
         return number
 
-    def _write_outcome(self, number: int, job: Job, outcome: Outcome) -> None:
+    def _write_outcome(self, number: int, job: Job, outcome: Outcome, harvest: Harvest | None = None) -> None:
         now = self.database.now()
+        columns: dict[str, object]
         match outcome:
             case RetryLater(delay, attempts, crashes):
-                self.database.execute(
-                    "UPDATE urls SET state = 'pending', due = ?, attempts = ?, crashes = ? WHERE id = ?",
-                    *(now + delay, job.attempts + attempts, job.crashes + crashes, number),
-                )
-                return
+                columns = {"state": "pending", "due": now + delay}
+                columns |= {"attempts": job.attempts + attempts, "crashes": job.crashes + crashes}
             case Moved():
-                query = "UPDATE urls SET state = 'pending', due = 0, reason = NULL, redirects = ? WHERE id = ?"
-                self.database.execute(query, job.redirects + 1, number)
-                return
+                columns = {"state": "pending", "due": 0.0, "reason": None, "redirects": job.redirects + 1}
             case Done():
-                ending: tuple[str, str | None, str | None] = ("done", None, None)
+                columns = {"state": "done", "reason": None, "detail": None, "settled_at": now}
             case Skipped(reason, detail):
-                ending = ("skipped", reason, detail)
-                self._forget_records(number)
+                columns = {"state": "skipped", "reason": reason, "detail": detail, "settled_at": now}
             case Failed(reason, detail):
-                ending = ("failed", reason, detail)
-        query = "UPDATE urls SET state = ?, reason = ?, detail = ?, settled_at = ? WHERE id = ?"
-        self.database.execute(query, *ending, now, number)
+                columns = {"state": "failed", "reason": reason, "detail": detail, "settled_at": now}
+        if harvest:
+            incomplete = orjson.dumps(harvest.incomplete, default=str).decode() if harvest.incomplete else None
+            columns |= {
+                "rule": harvest.rule,
+                "shortcut": harvest.shortcut,
+                "fetched_at": harvest.fetched_at,
+                "validators": orjson.dumps(harvest.validators).decode() if harvest.validators else None,
+                "incomplete": incomplete and self.crawl.seal.close(incomplete),
+                "edges": b"".join([entry.key for entry in harvest.entries]),
+            }
+        self.database.execute(f"UPDATE urls SET {' = ?, '.join(columns)} = ? WHERE id = ?", *columns.values(), number)
 
     def _write_harvest(self, number: int, harvest: Harvest, url: str) -> None:
-        close = self.crawl.seal.close
-        self.database.execute(
-            "UPDATE urls SET rule = ?, shortcut = ?, fetched_at = ?, validators = ?, incomplete = ?, edges = ? "
-            "WHERE id = ?",
-            *(harvest.rule, harvest.shortcut, harvest.fetched_at),
-            orjson.dumps(harvest.validators).decode() if harvest.validators else None,
-            close(orjson.dumps(harvest.incomplete, default=str).decode()) if harvest.incomplete else None,
-            *(b"".join([entry.key for entry in harvest.entries]), number),
-        )
-        self._forget_records(number)
         owner = (self.crawl.id, number, int(harvest.shortcut is not None or harvest.uncarried))
         self.database.execute_many(
             f"INSERT INTO records (crawl, url, provisional, {RECORD_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(*owner, *record[:-1], close(record.json)) for record in harvest.records],
+            [(*owner, *record[:-1], self.crawl.seal.close(record.json)) for record in harvest.records],
         )
         if harvest.page is not None:
             self.database.execute(

@@ -35,8 +35,7 @@ class Trail(NamedTuple):
     hops: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(NamedTuple):
     """A claim on one URL. Only its holder can settle it."""
 
     id: int

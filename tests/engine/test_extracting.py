@@ -30,7 +30,7 @@ async def test_a_worker_process_gives_the_same_and_its_death_costs_nothing(serve
                 if not here:
                     break
                 await asyncio.sleep(0.02)
-        [worker] = [child for child in psutil.Process().children() if "extracting" in " ".join(child.cmdline())]
+        [worker] = [child for child in psutil.Process().children() if "extract.worker" in " ".join(child.cmdline())]
         worker.kill()
         assert [await pool.extract(page, Link(page.url)) for _ in range(3)] == [wanted] * 3
     finally:

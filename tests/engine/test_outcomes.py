@@ -61,6 +61,15 @@ async def test_a_mistyped_selector_stops_the_crawl_and_its_mending_starts_afresh
     assert (await crawl(rule_set(server), state=tmp_path)).names == names
 
 
+async def test_a_list_that_is_rightly_empty_is_a_result(server, tmp_path):
+    rules = rule_set(server, {"each": "li", "empty": ".none", "fields": {"name": "."}})
+    output = tmp_path / "out.jsonl"
+    for markup, ok, lines in (("<li>a", True, 1), ("<p>", False, 1), ("<p class=none>", True, 0)):
+        server.html("/", markup)
+        crawled = await crawl(rules, state=tmp_path / "state", outputs=[output])
+        assert (crawled.summary.ok, len(output.read_text().splitlines())) == (ok, lines)
+
+
 async def test_a_rule_that_matches_nothing_is_pointed_out(server):
     server.catalogue(1)
     crawled = await crawl(rule_set(server, ITEM | {"match": "/iten/*"}))
