@@ -7,16 +7,18 @@ import uuid
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from hashlib import blake2b
+from itertools import product
 
 from spa_crawler.model import Link
 from spa_crawler.store import connect
 from spa_crawler.store.crawls import Intent, open_crawl
 from spa_crawler.store.frontier import Frontier
 from spa_crawler.store.sealing import Seal
-from spa_crawler.store.values import Done, Entry, Harvest, Packed
+from spa_crawler.store.values import Done, Entry, Harvest, Job, Packed
 
 _CLAIM = 32
 _BATCH = 5000
+_TOGETHER = (1, 8)  # Rendered pages end one by one; plain ones in bursts.
 
 
 def _entry(name: object) -> Entry:
@@ -28,16 +30,20 @@ def _frontier(database, config: str) -> Frontier:
     return Frontier(database.transact(lambda: open_crawl(database, Intent(config, "", ""), Seal(()))))
 
 
-async def _work(place: str, config: str, seconds: float, new_links: int) -> int:
+def _done(job: Job, new_links: int) -> Done:
+    name = job.key.hex()
+    record = Packed(name, name, name, "product", "[]", 0, f'{{"text": "{name * 10}"}}')
+    links = [_entry(f"{name}-{number}") for number in range(new_links)]
+    return Done(Harvest(time.time(), "product", [record], entries=links))
+
+
+async def _work(place: str, config: str, seconds: float, new_links: int, together: int) -> int:
     with closing(connect(place, crawling=True)) as database:
         frontier, settled, end = _frontier(database, config), 0, time.monotonic() + seconds
         while time.monotonic() < end:
             jobs, _ = await frontier.claim("lane", _CLAIM)
-            for job in jobs:
-                name = job.key.hex()
-                record = Packed(name, name, name, "product", "[]", 0, f'{{"text": "{name * 10}"}}')
-                links = [_entry(f"{name}-{number}") for number in range(new_links)]
-                await frontier.settle(job, Done(Harvest(time.time(), "product", [record], entries=links)))
+            for first in range(0, len(jobs), together):
+                await asyncio.gather(*(frontier.settle(job, _done(job, new_links)) for job in jobs[first:][:together]))
             settled += len(jobs)
         return settled
 
@@ -60,13 +66,13 @@ def main() -> None:
             asyncio.run(frontier.add_starts([_entry(n) for n in range(first, min(first + _BATCH, options.queued))]))
         print(f"Queued {options.queued:,} URLs in {time.monotonic() - began:.0f} s.", flush=True)
         with ProcessPoolExecutor(options.workers) as pool:
-            for new_links in (0, 1):
+            for together, new_links in product(_TOGETHER, (0, 1)):
                 runs = [
-                    pool.submit(_worker, options.place, config, options.seconds, new_links)
+                    pool.submit(_worker, options.place, config, options.seconds, new_links, together)
                     for _ in range(options.workers)
                 ]
                 speed = sum(run.result() for run in runs) / options.seconds
-                print(f"{speed:,.0f} URLs a second, each with a record and {new_links} new links.", flush=True)
+                print(f"{speed:,.0f} URLs a second, {together} at a time, each with {new_links} new links.", flush=True)
         database.transact(frontier.crawl.erase)
 
 

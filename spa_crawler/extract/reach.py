@@ -39,7 +39,7 @@ def _of_rule(rule: Rule) -> Iterator[str | None]:
     for selector in marks:
         if isinstance(selector, Selector):
             yield from _in_page(selector)
-    yield from _of_fields(filter(None, (rule.each, rule.expect and rule.expect.field)), in_row=False)
+    yield from _of_fields(filter(None, (rule.each, rule.expect.field if rule.expect else None)), in_row=False)
     yield from _of_fields(rule.fields.values(), in_row=rule.each is not None)
 
 

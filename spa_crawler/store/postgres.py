@@ -19,6 +19,7 @@ from spa_crawler.text import redact
 
 _LOCK_SPACE = 0x53504143  # The first half of our advisory locks' keys; the second is 0 or a crawl's id.
 _OUTAGE_SECONDS = 120
+_FEW_ROWS = 500
 # A frozen worker must not sit on its locks.
 _SESSION = "SET search_path = spa_crawler; SET idle_in_transaction_session_timeout = '10s'"
 
@@ -34,6 +35,7 @@ class PostgresDatabase:
         self.name = redact(url.partition("?")[0])
         self._closing = Event()
         self._cursor_numbers = itertools.count()
+        self._written, self._analyze_at = 0, _FEW_ROWS
         self._thread = ThreadPoolExecutor(1, "store")
         try:
             self._settings = {"connect_timeout": 10, "client_encoding": "utf8", **conninfo_to_dict(url)}
@@ -58,7 +60,11 @@ class PostgresDatabase:
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         if rows := list(rows):
-            self._connection.cursor().executemany(_native(sql), rows)
+            self._written += len(rows) if sql.startswith(("INSERT INTO urls", "INSERT INTO records")) else 0
+            if len(rows) == 1:  # Setting up a pipeline would cost more than it saves.
+                self.execute(sql, *rows[0])
+            else:
+                self._connection.cursor().executemany(_native(sql), rows)
 
     def stream(self, sql: str, *parameters: object) -> Iterator[Row]:
         try:
@@ -74,6 +80,7 @@ class PostgresDatabase:
             try:
                 if self._connection.closed:
                     self._connect()
+                self._keep_statistics()
                 with self._connection.transaction():
                     return work()
             except (psycopg.OperationalError, IdleInTransactionSessionTimeout) as error:
@@ -123,6 +130,12 @@ class PostgresDatabase:
         self._connection.execute(_SESSION)
         [(now,)] = self.execute("SELECT extract(epoch FROM clock_timestamp())")
         self._clock_offset = float(now) - time.monotonic()
+
+    def _keep_statistics(self) -> None:
+        """The planner takes a new crawl for an empty one, and scans all of it for each key until autovacuum comes."""
+        if self._written >= self._analyze_at:
+            self._analyze_at = 3 * self._written
+            self.execute("ANALYZE (SKIP_LOCKED) urls (crawl, key, state, lane, due), records (crawl, url, twin)")
 
     def _prepare(self, crawling: bool) -> None:
         self.lock_crawls()

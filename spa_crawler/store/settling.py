@@ -20,7 +20,9 @@ class Settlement(NamedTuple):
 
     @property
     def target(self) -> Entry | None:
-        return self.outcome.target if isinstance(self.outcome, Moved) else self.harvest and self.harvest.final
+        if isinstance(self.outcome, Moved):
+            return self.outcome.target
+        return self.harvest.final if self.harvest else None
 
     @property
     def frees_a_place(self) -> bool:
