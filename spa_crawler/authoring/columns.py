@@ -16,7 +16,7 @@ OWN_TEXT = "::text"  # In place of an attribute: the text beside the element's c
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = (*HEADINGS, "div", "p", "ul", "ol", "dl", "table", "section")
 _NO_PAGE = re.compile(r"$|#(?![/!].)|javascript:|mailto:|tel:")
-_ONE_OF_MANY = re.compile(r"\.(tag|chip|keyword)$")  # Even if the pages seen have one each.
+_ONE_OF_MANY = re.compile(r"\.(tag|chip|keyword)$|^li\.(.*-)?tags?\b")  # Even if the pages seen have one each.
 _CONTROL = re.compile(r"btn|button|avatar", re.IGNORECASE)
 _PARAGRAPH = 80  # Characters.
 
@@ -105,7 +105,7 @@ class _Finder:
         inner = list(self._within(slot, elements))
         if not shown.filled:
             found = inner
-        elif not is_top and _is_control(shown):
+        elif not is_top and (_is_control(shown) or _is_icon(shown)):
             found = [column for column in inner if column.attribute == "src"]
         elif not is_top and (label or is_cell(first)):
             found = _of_cell(shown, inner)
@@ -201,6 +201,12 @@ def _is_control(shown: Column) -> bool:
     return is_few or all(len(text) < 3 and text.isalpha() for text in texts)
 
 
+def _is_icon(shown: Column) -> bool:
+    """An icon font's private letter, or the name that it draws as a picture."""
+    is_ligature = "material-" in shown.first.get("class", "") and not shown.varies
+    return is_ligature or all(re.fullmatch("[\ue000-\uf8ff ]+", text) for text in shown.texts)
+
+
 def _is_prose(elements: Sequence[Element]) -> bool:
     """Paragraphs that belong together, with no title of the row among them."""
     if any(child.tag in HEADINGS for element in elements for child in element[:1]):
@@ -208,5 +214,4 @@ def _is_prose(elements: Sequence[Element]) -> bool:
     paragraphs = [
         [text_of(child) for child in element if child.tag == "p" and not child.get("class")] for element in elements
     ]
-    lengths = [len(text) for texts in paragraphs for text in texts]
-    return max(map(len, paragraphs)) > 1 and sum(lengths) > _PARAGRAPH * len(lengths)
+    return any(sum(len(text) > _PARAGRAPH for text in texts) > 1 for texts in paragraphs)

@@ -14,7 +14,8 @@ _MARKERS = ("itemprop", "data-testid", "data-test", "data-cy", "data-qa")
 _COLUMN_MARK = re.compile(r"(?!aria-label$)(.*-)?(field|column|col(umn)?-?(id|key|name|index)|label)")
 _TELLING_ROLES = ("row", "listitem", "article", "option", "treeitem", "main")
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]*")
-_MODULE = re.compile(r"([A-Za-z][A-Za-z-]*_[A-Za-z-]+__|_[A-Za-z-]+_)[\w-]{5,}")  # Card_title__x1B9z, _title_x1b9z_7
+# Card_title__x1B9z, _title_x1b9z_7, card--title---x1B9z
+_MODULE = re.compile(r"([A-Za-z][A-Za-z_-]*?(?:---|___)|[A-Za-z][A-Za-z-]*_[A-Za-z-]+__|_[A-Za-z-]+_)[\w-]{5,}")
 _GENERATED = re.compile(
     r"^(css|sc|jsx|svelte|astro|emotion|ng|chakra|mantine|m)[-_](?=\w)|^jss\d|\d{3}|\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]{2}"
     r"|^[a-z]{1,2}[A-Z]+[a-z]{0,2}[A-Z][A-Za-z]{0,3}$"
@@ -136,6 +137,10 @@ def _candidates(element: Element, scope: Element) -> Iterator[str]:
         outers = (*own[:2], tag, *(f"{anchor} > {tag}" for _, anchor in anchors[:3]))
         outers += tuple(f"{anchor} {inner}" for _, anchor in anchors[:4] for inner in (*own[:1], tag))
         tests = [f":has(> {signature(child)})" for child in element[:3]]
+        tests += [f':has(> [role="{role}"])' for child in element[:1] if (role := child.get("role", "")).isalpha()]
+        tests += [
+            f":not({hook})" for before in islice(element.itersiblings(preceding=True), 2) for hook in hooks(before)
+        ]
         tests += [f":has(> :nth-child({len(element)}))", ':not([aria-hidden="true"])', ":not(:first-child)"]
         yield from (f"{outer}{test}" for test in dict.fromkeys(tests) for outer in outers)
     # A utility class says little, but unlike a position it does not pass to a neighbour when an element is absent.

@@ -27,9 +27,22 @@ _MUTE = set(
     "main medium muted outer paper primary reference right role root row secondary section small span table test "
     "testid text top typography value view wrap wrapper".split()
 )
-_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_LOOKS = {
+    "email": r"[^@\s]+@[^@\s]+\.\w+",
+    "version": r"v\d+(\.\d+)+\S*|\d+\.\d+\.\d{1,2}(-\S+)?",
+    "duration": r"([\d.,]+ ?(ms|s|secs?|mins?|h|hrs?|(second|minute|hour)s?)( |$))+",
+    "size": r"[\d.,]+ ?([kmgt]i?b|b|bytes)",
+    "time": r"(.{0,20} ago|just now|yesterday|\d\d?:\d\d(:\d\d)?( ?[ap]m)?)",
+    "percent": r"[-+]?[\d.,]+ ?%",
+    "phone": r"\+\d[\d ()-]{7,}",
+    "user": r"@\w+",
+    "website": r"https?://\S+",
+}
+_OF_PARENT = ("name", "label", "value", "text")
+_ENVELOPES = ("data", "node", "attributes", "fields", "_source")
 _UNIT = re.compile(r"[\d.,]+k? ([a-z]{4,})", re.IGNORECASE)
 _LONG_TEXT = 60
+_SENTENCE = 3  # Spaces in a value.
 _MOST_VALUES = 100_000  # Read from the page's JSON calls.
 
 
@@ -72,11 +85,12 @@ def _names(column: Column, row: Element, taken: Collection[str], document: Docum
     is_wordy = sum(bool(re.search(r"[^\W\d]{2}", text)) for text in texts) > len(texts) / 2
     if is_wordy and not column.many and not {"title", "name"} & {*taken} and len(set(texts)) > len(texts) / 2:
         yield "title"
-    if sum(map(len, texts)) > _LONG_TEXT * len(texts):
+    if sum(text.count(" ") for text in texts) >= _SENTENCE * len(texts) and not column.many:
         yield "description"
     yield from (name for names in words[1:] for name in names)
-    yield "subtitle" if is_heading else "tag" if column.many and max(map(len, texts)) < 30 else ""
-    yield "text" if is_wordy else "number"
+    if is_wordy and max(map(len, texts)) < _LONG_TEXT:
+        yield "tag" if column.many else "subtitle" if is_heading or len(set(texts)) > len(texts) / 2 else "category"
+    yield "number" if all(re.fullmatch(r"[\W\d]+", text) for text in texts) else "text"
 
 
 def _from_values(column: Column) -> Iterator[str]:
@@ -85,8 +99,7 @@ def _from_values(column: Column) -> Iterator[str]:
         yield "old_price" if is_struck(column.first) else "price"
     if is_date(column):
         yield "date"
-    if all(map(_EMAIL.fullmatch, texts)):
-        yield "email"
+    yield from (name for name, look in _LOOKS.items() if all(re.fullmatch(look, one, re.IGNORECASE) for one in texts))
     units = [match[1].lower() for match in map(_UNIT.fullmatch, texts) if match]
     if len(units) == len(texts) and len({unit.rstrip("s") for unit in units}) == 1:
         yield max(units)  # As in "12 comments".
@@ -129,8 +142,17 @@ def _keys_by_value(document: Document) -> dict[str, dict[str, None]]:
         if not isinstance(value, dict | list):
             found[collapse(str(value))][key] = None
         elif len(todo) < _MOST_VALUES:
-            todo += value.items() if isinstance(value, dict) else [(key, item) for item in value]
+            todo += _inner(key, value)
     return found
+
+
+def _inner(key: str, value: dict[str, Any] | list[Any]) -> list[tuple[str, Any]]:
+    """The name of a row's author is its author. An item of a list is a row, so its name stays one."""
+    if isinstance(value, list):
+        return [("" if isinstance(item, dict) else key, item) for item in value]
+    return [
+        (key if key and key not in _ENVELOPES and name in _OF_PARENT else name, item) for name, item in value.items()
+    ]
 
 
 def _slug(text: str) -> str:

@@ -88,9 +88,10 @@ def _groups(root: Element) -> Iterator[Rows]:
 
 def _alike(children: Sequence[Element]) -> list[list[Element]]:
     """Classes such as "done" or "featured" do not part siblings that are built alike."""
-    kinds: defaultdict[str, list[Element]] = defaultdict(list)
+    kinds: defaultdict[tuple[str, bool], list[Element]] = defaultdict(list)
     for child in children:
-        kinds[signature(child)].append(child)
+        is_caption = is_called_head(child) or (child.tag == "tr" and len(child) == 1)
+        kinds[signature(child), is_caption].append(child)
     leaders: list[tuple[Element, set[str]]] = []
     groups: dict[Element, list[Element]] = {}
     leader_of: dict[Element, Element] = {}

@@ -109,9 +109,17 @@ def _by_likeness(row: Element) -> dict[Element, str]:
         for before in step.itersiblings(preceding=True):
             for head in filter(is_called_head, [before, *before[:1]]):
                 for line in head.iter():
-                    if len(line) == len(row) and sum(bool(text_of(cell)) for cell in line) > len(row) / 2:
+                    if _could_head(line, row):
                         return dict(zip(row, map(_words, line), strict=True))
     return {}
+
+
+def _could_head(line: Element, row: Element) -> bool:
+    """The header of a group of rows has figures and titles of its own, where headings are a few plain words."""
+    if len(line) != len(row) or next(line.iter("h1", "h2", "h3", "h4"), None) is not None:
+        return False
+    texts = list(filter(None, map(text_of, line)))
+    return len(texts) > len(row) / 2 and all(len(text) < 30 and not text[0].isdigit() for text in texts)
 
 
 def _words(heading: Element) -> str:

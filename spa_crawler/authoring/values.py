@@ -12,6 +12,7 @@ _CURRENCY = re.compile(r"[$€£¥₹₽₩]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b")
 _QUANTITY = re.compile(r"[^\w#]{0,3}(?:[A-Z]{3} )?[-−]?(?!0\d)\d[\d.,'’ ]*(?: ?(?:%|[^\W\d]{1,8}[²³]?|[^\w\s]))?")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _CAPTION = re.compile(r"([^\W\d_]+(?: [^\W\d_]+){0,2})[ #]*: ")
+_SCALED = re.compile(r"m|[kmgt]?i?b", re.IGNORECASE)  # Milliseconds and bytes, whose unit grows with the value.
 _NOT_QUANTITIES = ("phone", "zip", "postcode", "code", "sku", "isbn", "version", "name", "title")
 
 
@@ -53,7 +54,8 @@ def type_of(column: Column, name: str, document: Document) -> dict[str, Any]:
             for text in texts:
                 read_number(text, document.language)
             units = {re.sub(r"[-−\d.,'’ ]|s$", "", text) for text in texts}
-            if len(units) == 1:  # Or "2 kg" and "300 g" would pass for comparable.
+            # Or "2 kg" and "300 g" would pass for comparable.
+            if len(units) == 1 and not _SCALED.fullmatch(units.pop()):
                 keys["type"] = "number"  # Never "integer": a later row may have a fraction.
     except Unreadable:
         pass

@@ -1,18 +1,12 @@
-import json
-
 import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from spa_crawler import load
-from spa_crawler.authoring.proposal import Proposer
 from spa_crawler.authoring.writing import comment, flow
-from spa_crawler.engine import Probe
 from spa_crawler.errors import CrawlerError
-from tests.engine.crawling import crawl, rule_set
-
-MENU = "<nav>" + "".join(f"<a href='/about/{n}'>About our company, part {n}</a>" for n in range(12)) + "</nav>"
+from tests.authoring.proposing import MENU, proposed_records
 
 
 def serve_shop(server):
@@ -27,15 +21,6 @@ def serve_shop(server):
     for n in range(12):
         facts = f"<dl><dt>Origin<dd>Garden {n}<dt>Picked<dd>2024-05-{n + 10}</dl>"
         server.html(f"/tea/{n}", f"{MENU}<main><h1>Tea {n}</h1>{facts}<p>Free delivery</p></main>")
-
-
-async def proposed_records(server, fetch="http", path="/", **wanted):
-    async with Probe(rule_set(server, rules=[], fetch=fetch)) as probe:
-        drafts = await Proposer(probe, wanted).drafts(server.url + path)
-    crawled = await crawl(rule_set(server, *(draft.data() for draft in drafts), fetch=fetch, start=server.url + path))
-    assert crawled.summary.ok
-    bare = [{name: value for name, value in record.items() if name[0] != "_"} for record in crawled.records]
-    return sorted(bare, key=json.dumps)
 
 
 def test_rows_pages_and_details_are_proposed_with_stable_selectors(cli, server):
