@@ -54,9 +54,6 @@ class Target(ABC):
         with self._explaining():
             self._write(dataset)
 
-    def keep_previous(self) -> None:  # noqa: B027
-        """Keep what `write` would replace. Only files need to: a database keeps the rows that a crawl missed."""
-
     @abstractmethod
     def _check(self) -> None: ...
 
