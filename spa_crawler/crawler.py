@@ -13,6 +13,7 @@ import orjson
 
 from spa_crawler.delivery import conclude, final_records, print_lines
 from spa_crawler.engine.engine import Engine
+from spa_crawler.engine.extracting import Extracting
 from spa_crawler.engine.visitor import Visitor
 from spa_crawler.errors import StateError
 from spa_crawler.export import Sink, Target
@@ -85,7 +86,7 @@ class Crawler:
             state = self._state or stack.enter_context(tempfile.TemporaryDirectory(prefix="spa-crawler-"))
             changes_columns = bool(self._plugins.processors)
             sinks = open_sinks([*self._outputs, *self._plugins.sinks], self.rules, open_columns=changes_columns)
-            database = stack.enter_context(closing(connect(state, crawling=True)))
+            database = stack.enter_context(closing(connect(state, crawling=True, durable=bool(self._state))))
             # Among many workers, standard output is a target like the others: one of them writes it, at the end.
             printing = "-" in self._outputs and not database.shared
             sinks = [sink for sink in sinks if not (printing and isinstance(sink, Target) and sink.address == "-")]
@@ -118,9 +119,13 @@ class Crawler:
                 log.info("%s the unfinished crawl in %s.", "Joining" if database.shared else "Resuming", database.name)
             await self._plugins.call("on_open", self)
             ledger = SharedLedger(database) if database.shared else None
-            visitor = Visitor(self.rules, self._plugins, self._fetcher, ledger, inspect=self._inspect)
-            async with aclosing(visitor):
-                stopped = await Engine(visitor, self._plugins, crawl, self.stats, fresh=self._fresh).run()
+            async with aclosing(Extracting(self.rules, self._plugins.parsers)) as extracting:
+                await extracting.warm_up()
+                visitor = Visitor(
+                    self.rules, self._plugins, self._fetcher, ledger, inspect=self._inspect, extracting=extracting
+                )
+                async with aclosing(visitor):
+                    stopped = await Engine(visitor, self._plugins, crawl, self.stats, fresh=self._fresh).run()
             await asyncio.to_thread(conclude, self.rules, state, crawl, sinks, stopped)
         finally:
             with suppress(StateError, TimeoutError):  # The error that is on its way says more.

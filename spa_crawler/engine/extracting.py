@@ -5,10 +5,11 @@ import socket
 import sys
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 
 from spa_crawler import machine
-from spa_crawler.extract import Extractor
+from spa_crawler.extract import ContentParser, Extractor
 from spa_crawler.extract.worker import LENGTH_BYTES, framed, question, read_answer
 from spa_crawler.model import Extraction, Link, Page
 from spa_crawler.rules import RuleSet
@@ -17,7 +18,7 @@ _LARGE_PAGE = 300_000  # Bytes; parsing more would hold up the loop for tens of 
 _WINDOW_SECONDS = 0.1
 _BUSY_SHARE = 0.3  # Of the loop's time, from which another process pays for its start.
 _MOST_WORKERS = 6  # One loop cannot feed more.
-_BATCH = 8  # Pages in one message. Those that come back together are also stored together.
+_BATCH = 12  # Pages in one message. Those that come back together are also stored together.
 _BUFFER_BYTES = 2**22  # Room for the backlog, or a worker would starve while the loop is busy.
 _BACKLOG = 24  # Pages waiting for a worker, beyond which the loop reads them itself.
 # Not multiprocessing, which would import the user's main script again.
@@ -27,13 +28,22 @@ _WORKER = (
 
 
 class Extracting:
-    def __init__(self, rules: RuleSet, extractor: Extractor, *, may_move: bool) -> None:
-        self._rules, self._extractor = rules, extractor
+    def __init__(self, rules: RuleSet, parsers: Sequence[ContentParser] = (), *, may_move: bool = True) -> None:
+        self._rules, self.extractor = rules, Extractor(rules, parsers)
         # A user's code keeps its state in this process.
-        movable = may_move and not any(rule.callback for rule in rules.rules)
+        movable = may_move and not parsers and not any(rule.callback for rule in rules.rules)
         self._most_workers = min(int(machine.cores()) - 1, _MOST_WORKERS) if movable else 0
         self._workers: list[_Worker] = []
         self._window_began, self._spent = time.monotonic(), 0.0
+
+    async def warm_up(self) -> None:
+        """Where only the CPU will limit the crawl, let a process start while this one is still importing."""
+        rules = self._rules
+        plain = [rule for rule in rules.rules if rules.mode_of(rule) == "http" and not (rule.via or rule.rate)]
+        reads_markup = any(field.selectors for rule in plain for field in rule.all_fields())
+        if self._most_workers and reads_markup and not rules.rate:
+            self._workers.append(_Worker(rules))
+            await asyncio.sleep(0)
 
     async def extract(self, page: Page, link: Link) -> Extraction:
         began = time.monotonic()
@@ -41,9 +51,9 @@ class Extracting:
         if worker and worker.backlog() < _BACKLOG and (extraction := await worker.extract(page, link)):
             return extraction
         if len(page.body) > _LARGE_PAGE:
-            extraction = await asyncio.to_thread(self._extractor.extract, page, link)
+            extraction = await asyncio.to_thread(self.extractor.extract, page, link)
         else:
-            extraction = self._extractor.extract(page, link)
+            extraction = self.extractor.extract(page, link)
         self._count(began)
         return extraction
 

@@ -16,6 +16,7 @@ from spa_crawler.store.frontier import Frontier
 from spa_crawler.store.values import Job
 
 _POLL_SECONDS = 0.25  # For work that other workers add or drop.
+_GATHERING_SECONDS = 0.02  # At full speed, pages that set out together also share messages and commits.
 
 
 @dataclass(eq=False, slots=True)
@@ -37,7 +38,7 @@ class Scheduler:
         self._ready: dict[str, _Lane] = {}  # Those worth a look, longest waiting first.
         self._alarms: list[tuple[float, str]] = []
         self._changed = asyncio.Event()
-        self._next_survey = 0.0
+        self._next_survey = self._next_small_claim = 0.0
         self._others_working = False
         self._stopping = False
         self.in_work: dict[str, tuple[Job, float]] = {}
@@ -54,11 +55,16 @@ class Scheduler:
                 is_idle = is_idle and not self._wanting
             if is_idle and (self._stopping or not self._others_working):
                 return []
-            if not self._stopping and len(self.in_work) < self._concurrency and (lane := self._pick(now)):
+            free = self._concurrency - len(self.in_work)
+            if 0 < free < self._concurrency // 3 and now < self._next_small_claim:
+                await self._sleep(self._next_small_claim)
+                continue
+            if not self._stopping and free > 0 and (lane := self._pick(now)):
                 if jobs := await self._claim(lane):
                     return jobs
                 continue
-            await self._sleep()
+            alarm = self._alarms[0][0] if self._alarms else math.inf
+            await self._sleep(math.inf if self._stopping or free <= 0 else min(alarm, self._next_survey))
 
     def finish(self, job: Job, gained: Mapping[str, str], retry_in: float | None) -> None:
         _, taken_at = self.in_work.pop(_ticket(job))
@@ -160,6 +166,8 @@ class Scheduler:
         del self._ready[lane.name]
         jobs, wait = await self._frontier.claim(lane.name, most)
         now = time.monotonic()
+        if is_alone:
+            self._next_small_claim = now + _GATHERING_SECONDS
         self._wake(lane, now + wait)
         lane.busy += len(jobs)
         self.in_work.update((_ticket(job), (job, now)) for job in jobs)
@@ -167,10 +175,7 @@ class Scheduler:
             budget.handed_out_at = now
         return jobs
 
-    async def _sleep(self) -> None:
-        is_full = self._stopping or len(self.in_work) >= self._concurrency
-        alarm = self._alarms[0][0] if self._alarms else math.inf
-        until = math.inf if is_full else min(alarm, self._next_survey)
+    async def _sleep(self, until: float) -> None:
         timer = asyncio.get_running_loop().call_later(min(max(until - time.monotonic(), 0.001), 60), self._changed.set)
         try:
             await self._changed.wait()

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from spa_crawler import urls
 from spa_crawler.engine.extracting import Extracting
 from spa_crawler.errors import CrawlerError, Fault, FetchError, Refused
-from spa_crawler.extract import Extractor
 from spa_crawler.fetchers import Fetcher, Request
 from spa_crawler.fetchers.faults import PROXY_UNREACHABLE
 from spa_crawler.fetchers.stack import build_fetcher
@@ -54,20 +53,21 @@ class Visitor:
         ledger: Ledger | None = None,
         *,
         inspect: bool = False,
+        extracting: Extracting | None = None,
     ) -> None:
         self.rules, self.scope = rules, Scope(rules)
-        self.extractor = Extractor(rules, plugins.parsers)
+        self._extracting = extracting or Extracting(rules, plugins.parsers)
+        self.extractor = self._extracting.extractor
         self.pacer = Pacer(rules, ledger)
         self.gate = RobotsGate(rules, self.pacer, self._fetch_robots)
         self.inspect = inspect
-        self._extracting = Extracting(rules, self.extractor, may_move=not plugins.parsers)
         self._fetcher = plugins.wrap(build_fetcher(rules, self.scope) if fetcher is None else _Paced(fetcher))
 
     def under(self, rules: RuleSet, plugins: Plugins) -> "Visitor":
         """Other rules on the same fetcher, for single pages."""
         other = copy(self)
-        other.rules, other.scope, other.extractor = rules, Scope(rules), Extractor(rules, plugins.parsers)
-        other._extracting = Extracting(rules, other.extractor, may_move=False)
+        other._extracting = Extracting(rules, plugins.parsers, may_move=False)
+        other.rules, other.scope, other.extractor = rules, Scope(rules), other._extracting.extractor
         return other
 
     async def visit(

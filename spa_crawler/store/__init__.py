@@ -22,8 +22,11 @@ def default_place(rules: RuleSet) -> Path:
     return Path(".spa-crawler", name)
 
 
-def connect(place: str | Path, *, crawling: bool) -> Database:
-    """Only a connection for `crawling` creates the state, and takes a folder's lock."""
+def connect(place: str | Path, *, crawling: bool, durable: bool = True) -> Database:
+    """Only a connection for `crawling` creates the state, and takes a folder's lock.
+
+    A folder that is not `durable` need not survive a power cut.
+    """
     if str(place).startswith(("postgresql://", "postgres://")):
         if find_spec("psycopg") is None:
             raise UsageError('State in PostgreSQL needs the "postgres" extra. In a clone: pip install ".[postgres]"')
@@ -32,4 +35,4 @@ def connect(place: str | Path, *, crawling: bool) -> Database:
         return PostgresDatabase(str(place), crawling=crawling)
     if "://" in str(place):
         raise UsageError(f"--state takes a folder or a postgresql:// URL, not {str(place).partition('://')[0]}://.")
-    return SqliteDatabase(Path(place), crawling=crawling)
+    return SqliteDatabase(Path(place), crawling=crawling, durable=durable)

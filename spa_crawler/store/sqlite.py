@@ -17,10 +17,10 @@ class SqliteDatabase:
     shared = False
     for_update = skip_locked = ""
 
-    def __init__(self, folder: Path, *, crawling: bool) -> None:
+    def __init__(self, folder: Path, *, crawling: bool, durable: bool = True) -> None:
         self.name = str(folder)
         self._folder = folder
-        self._crawling = crawling
+        self._crawling, self._durable = crawling, durable
         with ExitStack() as opened:
             try:
                 self._open(opened)
@@ -93,13 +93,14 @@ class SqliteDatabase:
         if not self.execute("SELECT 1 FROM sqlite_master WHERE name = 'format'"):
             if not self._crawling:
                 raise no_crawl(self.name)
+            self.execute("PRAGMA page_size = 2048")  # A commit logs each page that it touches, whole.
             self.execute("PRAGMA journal_mode = WAL")
             self.transact(lambda: create_tables(self, serial="INTEGER PRIMARY KEY AUTOINCREMENT", binary="BLOB"))
         check_version(self)
         # A power cut may then undo the last pages, each as a whole; they are fetched again.
-        self.execute("PRAGMA synchronous = NORMAL")
+        self.execute(f"PRAGMA synchronous = {'NORMAL' if self._durable else 'OFF'}")
         self.execute("PRAGMA cache_size = -16000")
-        self.execute("PRAGMA wal_autocheckpoint = 4000")
+        self.execute("PRAGMA wal_autocheckpoint = 8000")
 
     def _take_lock(self, patience: float) -> sqlite3.Connection | None:
         """SQLite's own file lock works on every system, and ends with its process however that ends."""

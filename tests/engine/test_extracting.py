@@ -21,7 +21,8 @@ async def test_a_worker_process_gives_the_same_and_its_death_costs_nothing(serve
             here.append(1)
             return super().extract(*arguments)
 
-    pool, wanted = extracting.Extracting(rules, Counting(rules), may_move=True), Extractor(rules).extract(page)
+    pool, wanted = extracting.Extracting(rules), Extractor(rules).extract(page)
+    pool.extractor = Counting(rules)
     try:
         async with asyncio.timeout(60):
             while True:
