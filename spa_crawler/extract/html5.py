@@ -33,6 +33,7 @@ _PLAIN_TAG = r'/?[a-z][a-z0-9-]*+(?: (?!xmlns)[a-z_][a-z0-9_.-]*+="[^"]*+")*+>'
 _REWRITTEN = re.compile(rf"<(?=[!?abcefhiklmnpstwx])(?:{_NOT_XML})", re.DOTALL)
 _REWRITTEN_WITH_NAMES = re.compile(rf"<(?:{_NOT_XML}|(?!{_PLAIN_TAG})(?P<odd>[^>]*)>)", re.DOTALL)
 _ATTRIBUTE = re.compile(r' (.[^ =]*)="([^"]*)"', re.DOTALL)
+_VALUE_WITH_BREAK = re.compile(r'="[^"<\n\t]*+[\n\t][^"<]*+')
 _UNSAFE_IN_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TAG = re.compile(rf"<(/?)(?!(?:{_VOID})\b)[a-z]", re.IGNORECASE)
 _LONGEST_REMEMBERED = 500
@@ -95,8 +96,8 @@ def _tree(html: str) -> Element:
 
 def _as_xml(text: str) -> Element:
     # XML would turn line ends and tabs inside attributes into spaces.
-    text = text.replace("&nbsp;", "\xa0").replace("\n", "&#10;").replace("\t", "&#9;").replace("\r", "&#13;")
-    return parse_xml(text.encode())
+    text = _VALUE_WITH_BREAK.sub(lambda found: found[0].replace("\n", "&#10;").replace("\t", "&#9;"), text)
+    return parse_xml(text.replace("&nbsp;", "\xa0").replace("\r", "&#13;").encode())
 
 
 def _rewrite(found: re.Match[str]) -> str:

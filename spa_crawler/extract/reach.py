@@ -23,6 +23,14 @@ _BELOW = rf"{_DOWN}{_COMPOUND}(?:[\s>+~]++{_COMPOUND})*+"
 _END = r"\s*+(?:,\s*+|\Z)"
 _IN_PAGE = rf"({_PLAIN}(?:{_DOWN}{_PLAIN})*)(?:{_BELOW}|::text|::attr\({_WORD}\))?{_END}"
 _IN_ROW = rf"(?:(?::scope|(?=>)){_BELOW}|(?:{_PLAIN}{_DOWN})*{_COMPOUND}(?:\s*+[+~]\s*+{_COMPOUND})*+){_END}"
+
+# XPath likewise: a first step that tests only a tag and attributes, and then only steps downwards.
+_VALUE = r""""[^"\\\r\n\f]++"|'[^'\\\r\n\f]++'"""
+_OWN = rf"@((?!value|checked|selected){_NAME})"
+_TEST = rf"\[(?:{_OWN}(?: *= *({_VALUE}))?|(?:contains|starts-with)\({_OWN}, *({_VALUE})\))\]"
+_STEP = rf"""(?:text\(\)|@?(?:[\w-]++|\*))(?:\[(?:(?!\.\.|id\s*\()[^\[\]/:"']|{_QUOTED})++\])*+"""
+_XPATH_IN_PAGE = rf"//(?P<tag>{_NAME}|\*)(?P<tests>(?:{_TEST})*+)(?://?{_STEP})*+"
+_XPATH_IN_ROW = rf"(?:\.|(?://)?{_STEP})(?://?{_STEP})*+"
 _FLAGS = re.IGNORECASE | re.ASCII
 
 
@@ -56,9 +64,16 @@ def _of_fields(fields: Iterable[Field], in_row: bool) -> Iterator[str | None]:
 
 
 def _in_page(selector: Selector) -> list[str | None]:
+    if path := re.fullmatch(_XPATH_IN_PAGE, selector.text, _FLAGS):
+        return [path["tag"] + re.sub(_TEST, _as_css, path["tests"], flags=_FLAGS)]
     chains = _chains(_IN_PAGE, selector)
     # Without regard to case, since it is the selector itself that has the last word.
     return [re.sub(_ATTRIBUTE, _caseless, chain[1], flags=_FLAGS) for chain in chains] or [None]
+
+
+def _as_css(test: re.Match[str]) -> str:
+    name, value = test[1] or test[3], test[2] or test[4]
+    return f"[{name}*={value} i]" if value else f"[{name}]"
 
 
 def _caseless(attribute: re.Match[str]) -> str:
@@ -66,7 +81,7 @@ def _caseless(attribute: re.Match[str]) -> str:
 
 
 def _stays_in_row(selector: Selector) -> bool:
-    return selector.text == "." or bool(_chains(_IN_ROW, selector))
+    return bool(re.fullmatch(_XPATH_IN_ROW, selector.text, _FLAGS) or _chains(_IN_ROW, selector))
 
 
 def _chains(pattern: str, selector: Selector) -> list[re.Match[str]]:

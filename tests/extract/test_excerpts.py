@@ -34,6 +34,12 @@ OTHER = [
 ]
 
 
+STEPS = [
+    *("div", "p", "a", "*", "p[2]", "*[@class='a']", "div[contains(@class, 'b')]", "a[@href]", "*[@value]", ".."),
+    *("p[last()]", "div[a]", "*[//li]", "following-sibling::*", "*[@class='a'][1]", "p[contains(., 'one')]", "*[../b]"),
+]
+
+
 def markup(chance, depth=0):
     if depth > 4 or chance.random() < 0.25:
         return chance.choice(RARE if chance.random() < 0.01 else LEAVES)
@@ -42,6 +48,9 @@ def markup(chance, depth=0):
 
 
 def selector(chance):
+    if chance.random() < 0.3:
+        steps = "".join(chance.choice(("/", "//")) + chance.choice(STEPS) for _ in range(chance.randrange(3)))
+        return f"//{chance.choice(STEPS)}{steps}{chance.choice(('', '', '/text()', '/@href'))}"
     text = ""
     for position in range(chance.choice((1, 1, 2, 2, 3))):
         text += chance.choice((" ", " ", " ", " > ", ">", " + ", "~")) if position else ""
@@ -59,7 +68,11 @@ def rule(chance):
             {"fields": {"v": field}, "follow": selector(chance)},
             {"fields": {"v": {"from": "url"}}, "when": selector(chance)},
             {"fields": {"v": field}, "each": chance.choice(PLAIN), "empty": True},
-            {"fields": {"v": field | {"css": f"> {field['css']}"}}, "each": chance.choice(PLAIN), "empty": True},
+            {
+                "fields": {"v": field | {"css": f"{'.' if '/' in field['css'][0] else '> '}{field['css']}"}},
+                "each": chance.choice(PLAIN),
+                "empty": True,
+            },
             {"fields": {"v": field | {"from": "page"}}, "each": chance.choice(PLAIN), "empty": True},
             {"fields": {"v": {"css": chance.choice(PLAIN), "many": True, "fields": {"w": field}}}},
         )
@@ -68,7 +81,7 @@ def rule(chance):
 
 def test_an_excerpt_gives_what_the_whole_page_does():
     chance, partial = random.Random(1), 0
-    for _ in range(150):
+    for _ in range(200):
         reader = extractor(written := rule(chance))
         reach = reach_of(reader.rules.rules)
         for _ in range(0 if reach is None else 6):
@@ -87,7 +100,8 @@ def test_an_excerpt_gives_what_the_whole_page_does():
         ("meta[property='og:title']::attr(content)", ["meta[property='og:title' i]"]),
         ("h1 + p", None),
         ("li:first-child", None),
-        ("//h1", None),
+        ("//div[@id='main']/p[2]/text()", ["div[id*='main' i]"]),
+        ("//p[2]", None),
     ],
 )
 def test_reach(css, reach):
