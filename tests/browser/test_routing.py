@@ -6,6 +6,8 @@ DRAW = "const draw = () => fetch('/api').then(() => show(location.href.at(-1)));
 ROUTERS = {
     "history": "onpopstate = draw",
     "links": "document.body.onclick = (e) => { e.preventDefault(); history.pushState(1, '', e.target.href); draw() }",
+    "links, with a stir on popstate": """onpopstate = () => { document.title = location.href };
+        document.body.onclick = (e) => { e.preventDefault(); history.pushState(1, '', e.target.href); draw() }""",
     "own API": "window.next = {router: {push(url) { history.pushState(1, '', url); draw() }}}",
 }
 

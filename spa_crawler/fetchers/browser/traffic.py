@@ -138,6 +138,8 @@ class Traffic:
 
     def _began(self, request: Request) -> None:
         url, kind = request.url, request.resource_type
+        if kind == "script":  # Module shims import what they have rewritten from blobs.
+            url = url.removeprefix("blob:")
         if not url.startswith(("http://", "https://")):
             return
         kept = self._keep_all or (kind in _DATA and any(matcher.matches(url) for matcher in self._matchers))

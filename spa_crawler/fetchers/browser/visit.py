@@ -66,7 +66,9 @@ class Visit:
             # The gate stays shut: an app that answers a route by loading a document is simply left where it is.
             move = {"route": {"way": way, "url": url, "from": tab.screen.url if way == ways[0] else before.page.url}}
             await tab.readiness.quiet({"snapshot": True, "park": not self._interactive}, **move)
-            if tab.screen.view.dom != before.page.body and identity(tab.screen.url) != identity(before.page.url):
+            moved = tab.screen.view.dom != before.page.body and identity(tab.screen.url) != identity(before.page.url)
+            # A router that ignores this way may still touch the page, as SvelteKit's does.
+            if moved and (way == ways[-1] or not (await self._read(tab.screen.view)).same_as(before)):
                 break
         else:
             self._routers.ignored(url)

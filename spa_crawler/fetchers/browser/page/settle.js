@@ -86,11 +86,12 @@ async function quiet(options) {
     const resumed = () => countArrivals() > arrived || review(options).pending.length > 0;
     await drained();
     if (resumed()) continue;
-    if (seen.events !== state.events && !(earliest(eligible)?.due - clock.now() <= FREE_JUMP_MS)) {
+    if ((sight.fresh || seen.events !== state.events) && !(earliest(eligible)?.due - clock.now() <= FREE_JUMP_MS)) {
+      sight.fresh = false;
       // Observers report after a frame, and Chromium may put a module off until one is drawn.
       const count = sight.observed ? 2 : document.querySelector(MODULES) ? 1 : 0;
       if (count) await drawn(count), await drained();
-      if (resumed()) continue;
+      if (resumed() || (sight.fresh && seen.animationRounds++ < MOST_ANIMATION_ROUNDS)) continue;
       seen.events = state.events;
     }
     const timer = earliest(eligible);

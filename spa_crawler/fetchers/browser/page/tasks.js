@@ -39,19 +39,36 @@ const resources = new PerformanceObserver((list) => noteArrivals(list.getEntries
 resources.observe({ type: "resource" });
 const countArrivals = () => (noteArrivals(resources.takeRecords()), arrivals.length);
 
+// A few of these in a row are no sign of recurring work, but an endless loop of them must come to count as that.
+const startBrief = (kind, name) =>
+  start(kind, name, { depth: state.depth + (state.depth < NOISE ? 1 / 8 : 1), noise: state.depth >= 100 });
+
+// Sign-in, storage and fingerprinting libraries wait for these before an app's first call.
 const PROMISED = [
-  [Blob.prototype, "text", "arrayBuffer"],
+  [Blob.prototype, "text", "arrayBuffer", "bytes"],
   [window.WebAssembly, "compile", "compileStreaming", "instantiate", "instantiateStreaming"],
-  [window.SubtleCrypto?.prototype, "decrypt", "digest", "importKey", "deriveKey", "deriveBits", "sign", "verify"],
-  [window.CacheStorage?.prototype, "open", "match"],
-  [window.Cache?.prototype, "match", "put"],
+  [window.SubtleCrypto?.prototype, "decrypt", "encrypt", "digest", "sign", "verify", "deriveKey", "deriveBits"],
+  [window.SubtleCrypto?.prototype, "generateKey", "importKey", "exportKey", "wrapKey", "unwrapKey"],
+  [window.CacheStorage?.prototype, "open", "match", "has", "keys", "delete"],
+  [window.Cache?.prototype, "match", "matchAll", "put", "add", "addAll", "keys", "delete"],
   [window.Scheduler?.prototype, "postTask", "yield"],
+  [window.CookieStore?.prototype, "get", "getAll", "set", "delete"],
+  [window.StorageManager?.prototype, "estimate", "persist", "persisted", "getDirectory"],
+  [window.ServiceWorkerContainer?.prototype, "getRegistration", "getRegistrations"],
+  [window.MediaDevices?.prototype, "enumerateDevices"],
+  [window.OfflineAudioContext?.prototype, "startRendering"],
+  [window.Permissions?.prototype, "query"],
+  [Navigator.prototype, "getBattery"],
+  [IDBFactory.prototype, "databases"],
+  [FontFace.prototype, "load"],
+  [Object.getPrototypeOf(document.fonts), "load"],
+  [window, "createImageBitmap"],
 ];
 for (const [owner, ...methods] of PROMISED) {
   for (const method of methods) {
     hook(owner, method, (native, self, given) => {
       const promise = Reflect.apply(native, self, given);
-      return finishWith(start("task", `${method}()`, { depth: state.depth + 1, noise: state.depth >= 100 }), promise);
+      return finishWith(startBrief("task", `${method}()`), promise);
     });
   }
 }
@@ -64,11 +81,27 @@ function hookUntilEvent(owner, method, name, ends, target = (made) => made) {
     return made;
   });
 }
-hookUntilEvent(IDBFactory.prototype, "open", "IndexedDB", ["success", "error", "blocked"]);
+for (const method of ["open", "deleteDatabase"]) {
+  hookUntilEvent(IDBFactory.prototype, method, "IndexedDB", ["success", "error", "blocked"]);
+}
 hookUntilEvent(IDBDatabase.prototype, "transaction", "IndexedDB", ["complete", "abort"]);
 for (const method of ["readAsText", "readAsArrayBuffer", "readAsDataURL"]) {
   hookUntilEvent(FileReader.prototype, method, "a file reader", ["loadend"], (_, reader) => reader);
 }
+
+// The answer may never come, as when the lock is held for good, so these are waited for as a channel is.
+function hookUntilCalled(owner, method, name, from = 0) {
+  hook(owner, method, (native, self, given) => {
+    if (!given.slice(from).some((one) => typeof one === "function")) return Reflect.apply(native, self, given);
+    const item = startBrief("channel", name);
+    const told = (callback) => (...answer) => (finish(item), callback(...answer));
+    return Reflect.apply(native, self, given.map((one) => (typeof one === "function" ? told(one) : one)));
+  });
+}
+hookUntilCalled(window.LockManager?.prototype, "request", "a lock");
+hookUntilCalled(HTMLCanvasElement.prototype, "toBlob", "a canvas");
+hookUntilCalled(window.Geolocation?.prototype, "getCurrentPosition", "a position", 1); // It is always refused.
+
 hook(Document.prototype, "startViewTransition", (native, self, given) => {
   const transition = Reflect.apply(native, self, given);
   finishWith(start("task", "a view transition"), transition.updateCallbackDone);
@@ -76,32 +109,32 @@ hook(Document.prototype, "startViewTransition", (native, self, given) => {
 });
 
 // A blocked image never loads, but a script that preloads one may be waiting to draw what belongs with it.
+const isBlocked = (image) => /^https?:/.test(image.src);
+
 function pretendToLoad(image) {
-  const loaded = () => {
-    if (image.isConnected || !/^https?:/.test(image.src)) return;
-    const item = start("task", "an image", { depth: state.depth + 1, noise: state.depth >= NOISE });
-    real.setTimeout(() => unlessParked(() => (finish(item), image.dispatchEvent(new Event("load")))));
-  };
-  new MutationObserver(loaded).observe(image, { attributeFilter: ["src"] });
+  if (image.parentNode || !isBlocked(image)) return;
+  const item = startBrief("task", "an image");
+  real.setTimeout(() => unlessParked(() => (finish(item), image.dispatchEvent(new Event("load")))));
 }
 if (settings.blocksImages) {
-  const construct = (Native, given, newTarget) => {
-    const image = Reflect.construct(Native, given, newTarget);
-    pretendToLoad(image);
-    return image;
-  };
-  window.Image = new Proxy(Image, { construct });
+  const source = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src");
+  hook(source, "set", (set, image, given) => {
+    Reflect.apply(set, image, given);
+    real.then.call(real.Promise.resolve(image), pretendToLoad); // By then, one that is to be shown has a parent.
+  });
+  Object.defineProperty(HTMLImageElement.prototype, "src", source);
+  hook(HTMLImageElement.prototype, "decode", (native, image) => (isBlocked(image) ? turn() : native.call(image)));
 }
 
-// Observers report after a frame is drawn.
-const sight = { observed: false, scrollHeard: false, targets: new Set() };
+// Observers report after a frame is drawn. `fresh`: one was given a target since we last waited for that.
+const sight = { observed: false, fresh: false, scrollHeard: false, targets: new Set() };
 hook(ResizeObserver.prototype, "observe", (native, observer, given) => {
-  sight.observed = true;
+  sight.observed = sight.fresh = true;
   return Reflect.apply(native, observer, given);
 });
 hook(IntersectionObserver.prototype, "observe", (native, observer, given) => {
   Reflect.apply(native, observer, given);
-  sight.observed = true;
+  sight.observed = sight.fresh = true;
   if (!given[0].matches("a, img, picture, video, source")) sight.targets.add(given[0]);
 });
 
