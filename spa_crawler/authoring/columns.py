@@ -18,6 +18,7 @@ _BLOCKS = (*HEADINGS, "div", "p", "ul", "ol", "dl", "table", "section")
 _NO_PAGE = re.compile(r"$|#(?![/!].)|javascript:|mailto:|tel:")
 _ONE_OF_MANY = re.compile(r"\.(tag|chip|keyword)$|^li\.(.*-)?tags?\b")  # Even if the pages seen have one each.
 _CONTROL = re.compile(r"btn|button|avatar", re.IGNORECASE)
+_MOST_TABLES = 10
 _PARAGRAPH = 80  # Characters.
 
 
@@ -71,8 +72,10 @@ class Column:
 
 def columns_of(rows: Sequence[Element], *, whole_pages: bool = False) -> list[Column]:
     """In document order. Unless a heading vouches for it, none is rare, is the same in all rows or repeats another."""
-    ends = () if whole_pages else dict.fromkeys([rows[0], max(rows[:20], key=len)])
-    headings = {cell: name for row in ends for cell, name in headings_of(row).items()}
+    lines = [rows[0], max(rows[:20], key=len)]
+    if whole_pages:
+        lines = [line for page in rows for body in islice(page.iter("tbody"), _MOST_TABLES) for line in body[:1]]
+    headings = {cell: name for row in lines for cell, name in headings_of(row).items()}
     kept, seen = [], set()
     for column in _Finder(headings, whole_pages).columns([[row] for row in rows], is_top=True):
         is_headed = bool(column.label) and not whole_pages
@@ -101,7 +104,7 @@ class _Finder:
         first = elements[0]
         shown = Column(None, [list(filter(text_of, row)) for row in slot])
         label = next((self.headings[one] for one in elements if one in self.headings), "")
-        label = label or term_of(first, self.whole_pages)
+        label = term_of(first, self.whole_pages) or label
         inner = list(self._within(slot, elements))
         if not shown.filled:
             found = inner

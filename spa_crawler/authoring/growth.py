@@ -8,6 +8,7 @@ from typing import Any
 from spa_crawler.authoring.columns import columns_of
 from spa_crawler.authoring.fields import add_fields, propose_fields
 from spa_crawler.authoring.hooks import column_marks, keyed, select, selector_for
+from spa_crawler.authoring.rows import has_text
 from spa_crawler.authoring.variants import visit_with
 from spa_crawler.authoring.writing import Draft
 from spa_crawler.engine import Probe
@@ -26,20 +27,25 @@ _CLOSED = '[aria-expanded="false"]:not([aria-haspopup]):not([role="combobox"])'
 class Trials:
     """Each loads the page anew, and adds what it finds to the list's rule."""
 
-    def __init__(self, probe: Probe, url: str, listing: Draft, document: Document, rows: Sequence[Element]) -> None:
+    def __init__(
+        self, probe: Probe, url: str, listing: Draft, document: Document, rows: Sequence[Element], title: str
+    ) -> None:
+        """`title` is the CSS selector of the part of a row that a reader would click, or empty for the whole row."""
         self._probe, self._url, self._listing, self._document, self._rows = probe, url, listing, document, rows
         self._each: str = listing.keys["each"]
+        self._mark, self._invites_clicks = self._script("mark", title), False
 
     async def add_steps(self, buttons: Sequence[str], *, all_columns: bool) -> None:
         steps: list[dict[str, Any]] = []
         remarks = []
         # A `scroll` step would pass every screen on the way, which can take minutes.
-        scrolls = await self._brings_rows(self._script("toLastRow"), self._script("toEnd"))
-        if (all_columns and await self._add_far_columns()) or scrolls:
+        scrolled = await self._root_after(self._mark, self._script("toLastRow"), self._script("toEnd"))
+        self._invites_clicks = scrolled is not None and scrolled.get("data-spa-crawler-clickable") is not None
+        if (all_columns and await self._add_far_columns()) or self._has_other_rows(scrolled):
             steps.append({"scroll": "end"})
             remarks.append("more comes as the list is scrolled")
         for button in buttons:
-            if await self._brings_rows({"click": keyed(button), "optional": True}):
+            if self._has_other_rows(await self._root_after({"click": keyed(button), "optional": True})):
                 steps.append({"click": {**keyed(button), "repeat": _MOST_CLICKS}, "optional": True})
                 remarks.append("clicks until the button is gone or changes nothing")
                 break
@@ -50,9 +56,7 @@ class Trials:
         """For rows that draw their details only when they are unfolded."""
         if not all(select(_CLOSED, row) for row in self._rows[1:4]):
             return False
-        page = await self._visit(
-            steps=[self._script("mark")], each="[data-spa-crawler-row]", open=_CLOSED, fields={"text": "*"}
-        )
+        page = await self._visit(steps=[self._mark], each="[data-spa-crawler-row]", open=_CLOSED, fields={"text": "*"})
         opened = [parse_xml(f"<html>{row.markup}</html>".encode())[0] for row in (page.rows or ())] if page else []
         closed = " ".join(map(text_of, self._rows[:4]))
         new = [one for one in columns_of(opened) if one.is_text and one.texts[-1] not in closed] if opened else []
@@ -64,9 +68,11 @@ class Trials:
         self._listing.remarks["open"] = "Each row is unfolded before it is read"
         return True
 
-    async def clicked_links(self, part: str) -> list[str]:
-        """Where a click on this part of the first rows leads."""
-        page = await self._visit(steps=[self._script("mark", part)], follow={"click": "[data-spa-crawler-part]"})
+    async def clicked_links(self) -> list[str]:
+        """Where a click on the first rows leads. It takes `add_steps` to have seen that they invite one."""
+        if not self._invites_clicks:
+            return []
+        page = await self._visit(steps=[self._mark], follow={"click": "[data-spa-crawler-part]"})
         return list(page.links) if page else []
 
     async def _add_far_columns(self) -> bool:
@@ -76,8 +82,8 @@ class Trials:
         known = {mark for row in self._rows[:4] for cell in row.iter() for mark in column_marks(cell)}
         size = len(known)
         for screens in range(1, _MOST_SCREENS):
-            page = await self._visit(steps=[self._script("across", screens)])
-            rows = list(filter(text_of, select(self._each, Document(page).root)))[:60] if page else []
+            root = await self._root_after(self._script("across", screens))
+            rows = [] if root is None else list(filter(text_of, select(self._each, root)[:60]))
             cells = [cell for row in rows for cell in row.iter() if not known.issuperset(column_marks(cell))]
             if not cells:
                 break
@@ -87,12 +93,15 @@ class Trials:
             add_fields(self._listing, propose_fields(new, rows, self._document, taken=self._listing.fields))
         return len(known) > size
 
-    async def _brings_rows(self, *steps: dict[str, Any]) -> bool:
-        page = await self._visit(steps=list(steps))
-        if page is None:
+    def _has_other_rows(self, root: Element | None) -> bool:
+        if root is None:
             return False
-        rows = list(filter(text_of, select(self._each, Document(page).root)))
+        rows = list(filter(has_text, select(self._each, root)))
         return len(rows) > len(self._rows) or _beginnings(rows[-50:]) != _beginnings(self._rows[-50:])
+
+    async def _root_after(self, *steps: dict[str, Any]) -> Element | None:
+        page = await self._visit(steps=list(steps))
+        return Document(page).root if page else None
 
     async def _visit(self, **keys: Any) -> Page | None:
         rules = parse({"start": "http://localhost/", "rules": [{"name": "trial", **keys}]}).rules

@@ -82,7 +82,7 @@ def selector_for(wanted: Sequence[tuple[Element, Sequence[Element]]], *, many: b
     if elements[0] is scope:
         return "."
     inexact, is_text = None, elements[0].tag not in ("a", "img")
-    for candidate in dict.fromkeys(_candidates(elements[0], scope)):
+    for candidate in dict.fromkeys(_candidates(elements[0], scope, many)):
         is_exact = True
         for within, expected in wanted:
             found = select(candidate, within)
@@ -105,7 +105,7 @@ def shared_selector(element: Element) -> str | None:
     return next((selector for selector in plain if select(selector, root) == [element]), None)
 
 
-def _candidates(element: Element, scope: Element) -> Iterator[str]:
+def _candidates(element: Element, scope: Element, many: bool) -> Iterator[str]:
     tag = str(element.tag)
     own = [*_identity(element), *hooks(element)]
     own = [tag, *own] if tag == "h1" else [hook for hook in own if tag != "td" or not _CELL_LOOK.search(hook)]
@@ -132,17 +132,8 @@ def _candidates(element: Element, scope: Element) -> Iterator[str]:
             yield " > ".join([anchor, *(str(step.tag) for step in lineage[distance - 1 : 0 : -1]), inner])
     is_page = scope.getparent() is None
     yield from _by_label(element, lineage, is_page)
-    if is_page:
-        # Rows often share their tag and class with a heading row, an empty one or one that spans the columns.
-        outers = (*own[:2], tag, *(f"{anchor} > {tag}" for _, anchor in anchors[:3]))
-        outers += tuple(f"{anchor} {inner}" for _, anchor in anchors[:4] for inner in (*own[:1], tag))
-        tests = [f":has(> {signature(child)})" for child in element[:3]]
-        tests += [f':has(> [role="{role}"])' for child in element[:1] if (role := child.get("role", "")).isalpha()]
-        tests += [
-            f":not({hook})" for before in islice(element.itersiblings(preceding=True), 2) for hook in hooks(before)
-        ]
-        tests += [f":has(> :nth-child({len(element)}))", ':not([aria-hidden="true"])', ":not(:first-child)"]
-        yield from (f"{outer}{test}" for test in dict.fromkeys(tests) for outer in outers)
+    if is_page and many:
+        yield from _without_odd_rows(element, own, [anchor for _, anchor in anchors])
     # A utility class says little, but unlike a position it does not pass to a neighbour when an element is absent.
     classes = [name for name in element.get("class", "").split() if _PLAIN_NAME.fullmatch(name)]
     utilities = [name for name in classes if _UTILITY.fullmatch(name)] if tag not in ("td", "th") else []
@@ -162,6 +153,18 @@ def _candidates(element: Element, scope: Element) -> Iterator[str]:
         steps = [str(step.tag) for step in lineage[distance - 1 :: -1]]
         names = filter(_PLAIN_NAME.fullmatch, ancestor.get("class", "").split())
         yield from (" > ".join([f".{name}", *steps]) for name in names)
+
+
+def _without_odd_rows(row: Element, own: Sequence[str], anchors: Sequence[str]) -> Iterator[str]:
+    """Rows often share their tag and class with a heading row, an empty one or one that spans the columns."""
+    tag = str(row.tag)
+    outers = [*own[:2], tag, *(f"{anchor} > {tag}" for anchor in anchors[:3])]
+    outers += [f"{anchor} {inner}" for anchor in anchors[:4] for inner in (*own[:1], tag)]
+    tests = [f":has(> {signature(child)})" for child in row[:3]]
+    tests += [f':has(> [role="{role}"])' for child in row[:1] if (role := child.get("role", "")).isalpha()]
+    tests += [f":not({hook})" for before in islice(row.itersiblings(preceding=True), 2) for hook in hooks(before)]
+    tests += [f":has(> :nth-child({len(row)}))", ':not([aria-hidden="true"])', ":not(:first-child)"]
+    return (f"{outer}{test}" for test in dict.fromkeys(tests) for outer in outers)
 
 
 def _by_label(element: Element, lineage: Sequence[Element], is_page: bool) -> Iterator[str]:

@@ -41,6 +41,14 @@ def is_bare(document: Document) -> bool:
     return all(column.first.tag == "h1" for column in columns_of([document.root], whole_pages=True))
 
 
+def is_preface(document: Document) -> bool:
+    """A heading and a few words under it, too few for an article."""
+    beside = ({str(one.tag) for one in heading.itersiblings()} for heading in document.root.iter("h1"))
+    return (
+        any("p" in tags and tags <= {"p", "ul", "ol", *HEADINGS} for tags in beside) and article_body(document) is None
+    )
+
+
 def article_body(document: Document) -> Element | None:
     """The element that holds most of the page's paragraphs, with all the chapters that they are in."""
     prose: Counter[Element] = Counter()

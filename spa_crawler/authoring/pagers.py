@@ -69,7 +69,7 @@ def _outside(element: Element, rows: set[Element]) -> Iterator[Element]:
 def _onward(outside: Sequence[Element], numbers: Sequence[Element]) -> Iterator[Element]:
     """Controls that may lead on, the surest first. An icon counts only in a pager: elsewhere it may do anything."""
     controls = [one for one in outside if one.tag in ("a", "button") or one.get("role") == "button"]
-    paging = [one for one in outside if len(text_of(one) if len(one) < 4 else "." * 30) < 30 and _is_in_pager(one)]
+    paging = [one for one in outside if _caption(one) is not None and _is_in_pager(one)]
     yield from (one for one in controls if one.get("rel") == "next")
     yield from (one for one in (*controls, *paging) if _says(one, _NEXT))
     yield from (one for one in controls if _says(one, _MORE) and not one.get("aria-haspopup"))
@@ -92,19 +92,27 @@ def _is_in_pager(element: Element) -> bool:
 
 
 def _is_page_number(element: Element) -> bool:
-    if len(element) > 3 or not text_of(element).isdecimal():
+    if not (_caption(element) or "").isdecimal():
         return False
     parent = element.getparent()
     if element.tag != "a" and parent is not None and parent.tag in ("a", "button"):
         return False
     item = _item(element)
-    beside = [text_of(one) for one in (item.getprevious(), item.getnext()) if one is not None]
-    number = int(text_of(element)[:9])
-    return (
-        (_is_in_pager(element) and element.tag in ("a", "button"))
-        or any(text in (str(number - 1), str(number + 1)) for text in beside)
-        or (_is_in_pager(element) and any(text.isdecimal() or not text for text in beside))
+    beside = [
+        text for one in (item.getprevious(), item.getnext()) if one is not None and (text := _caption(one)) is not None
+    ]
+    number = int(text_of(element))
+    if any(text in (str(number - 1), str(number + 1)) for text in beside):
+        return True
+    return _is_in_pager(element) and (
+        element.tag in ("a", "button") or any(one.isdecimal() or not one for one in beside)
     )
+
+
+def _caption(element: Element) -> str | None:
+    """The text, if the element is small enough to be a control."""
+    is_small = next(islice(element.iterdescendants(), 12, None), None) is None
+    return text if is_small and len(text := text_of(element)) < 30 else None
 
 
 def _item(element: Element) -> Element:

@@ -45,7 +45,7 @@ class Proposer:
             drafts = [await self._of_item(document)]
         elif manual := await self._first_chapter(document, rows):
             drafts = [await self._of_single_page(manual)]
-        elif rows:
+        elif rows and (self._wanted or not rows.in_furniture or layout.is_bare(document)):
             drafts = await self._of_list(url, document, rows)
         else:
             drafts = [await self._of_single_page(document)]
@@ -84,7 +84,8 @@ class Proposer:
             return None
         best = next(found, None)
         if best and best.in_furniture:  # On a bare front page, the menu is the way in.
-            return best if layout.is_bare(document) and self._detail_link(best, document) else None
+            is_front = layout.is_bare(document) or layout.is_preface(document)
+            return best if is_front and self._detail_link(best, document) else None
         return None if best is None or layout.is_article(document, best) else best
 
     def _studied(self, rows: Rows) -> list[Element]:
@@ -102,13 +103,11 @@ class Proposer:
         inner = link and selector_for(list(zip(rows.sample, link.cells, strict=True)), many=False)
         onward: Any = _within(each, inner) if inner else None
         if self._probe.rules.fetch != "http":
-            trials = Trials(self._probe, url, listing, document, rows.elements)
+            part = next((one.keys.get("css", "") for one in fields if one.is_required), "").removesuffix("::text")
+            trials = Trials(self._probe, url, listing, document, rows.elements, part)
             await trials.add_steps(paging.buttons, all_columns=not self._wanted)
             if not (link or self._wanted or await trials.add_opening()):
-                part = next((one.keys.get("css", "") for one in fields if one.is_required), "").removesuffix("::text")
-                targets = list(
-                    filter(self._probe.scope.allows, _other_pages(await trials.clicked_links(part), document))
-                )
+                targets = list(filter(self._probe.scope.allows, _other_pages(await trials.clicked_links(), document)))
                 onward = {"click": _within(each, part or ".")} if len(targets) > 1 else None
         if "steps" in listing.keys or paging.follow or len(scopes) < len(rows.elements):
             loosen(listing)

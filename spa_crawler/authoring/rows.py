@@ -31,11 +31,11 @@ class Rows:
 
     @cached_property
     def elements(self) -> list[Element]:
-        return list(filter(_has_text, self.members))
+        return list(filter(has_text, self.members))
 
     @cached_property
     def sample(self) -> list[Element]:
-        return list(filter(_has_text, _spread(self.members)))
+        return list(filter(has_text, _spread(self.members)))
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -135,5 +135,5 @@ def _spread(elements: list[Element]) -> list[Element]:
     return elements[:: math.ceil(len(elements) / _SAMPLE)]
 
 
-def _has_text(element: Element) -> bool:
+def has_text(element: Element) -> bool:
     return any(str(text).strip() for text in element.itertext())

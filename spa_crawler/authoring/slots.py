@@ -13,6 +13,7 @@ from spa_crawler.extract.trees import Element
 Slot = list[list[Element]]  # For each row, or page.
 
 _MOST_FIXED = 4  # More siblings of one kind than this are a list, even if every row has as many.
+_TAGS = re.compile("tag|chip|keyword|categor|label|topic|genre", re.IGNORECASE)
 _ONE_OF_MANY = re.compile(r"(tag|chip|badge|item|keyword)(-root)?\W*$", re.IGNORECASE)
 
 
@@ -86,7 +87,8 @@ def _lists(
             if max(sizes) == 1 or is_cell(child):
                 continue
             is_listed = child.tag in ("li", "a", "img", "tr") or bool(_ONE_OF_MANY.search(kind))
-            if child.tag in ("li", "a") and len(sizes) == 1 and len(counts) > 4:
+            is_tags = _TAGS.search(f"{kind} {signature(next(child.iterancestors()))}")
+            if child.tag in ("li", "a") and len(sizes) == 1 and len(counts) > 4 and not is_tags:
                 is_listed = False  # Facts, such as an address and a phone number.
             is_repeated = whole_pages and ((max(sizes) > 2 and child.get("class")) or any(map(is_term, child.iter())))
             if is_listed or is_repeated or len(sizes) > 1 or max(sizes) > _MOST_FIXED:

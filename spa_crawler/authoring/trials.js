@@ -23,12 +23,14 @@
     across() {
       for (const box of boxes) box.scrollTo({ left: box.clientWidth * 0.8 * argument, behavior: "instant" });
     },
-    // Marks this part of the first rows, if it invites a click.
+    // Marks the first rows, and this part of them if it invites a click. Scrolling may take them away, but not the root.
     mark() {
       for (const row of rows.slice(0, 4)) {
         const part = argument ? row.querySelector(argument) : row;
         row.setAttribute("data-spa-crawler-row", "");
-        if (part && getComputedStyle(part).cursor === "pointer") part.setAttribute("data-spa-crawler-part", "");
+        if (!part || getComputedStyle(part).cursor !== "pointer") continue;
+        part.setAttribute("data-spa-crawler-part", "");
+        document.documentElement.setAttribute("data-spa-crawler-clickable", "");
       }
     },
   })[action]();

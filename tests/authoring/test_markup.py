@@ -46,6 +46,13 @@ async def test_a_headed_column_is_kept_though_it_never_differs(server):
     assert await proposed_records(server) == [{"stock": "plenty"} | record for record in RECORDS]
 
 
+async def test_a_detail_pages_table_is_named_by_its_headings(server):
+    server.html("/", "<ul>" + "".join(f"<li><a href=/tea/{tea}>{tea}</a>" for tea, _, _ in TEAS))
+    for tea in TEAS:
+        server.html(f"/tea/{tea[0]}", TABLE.replace(LINES, "<tr><td>{}<td>{}<td>{}".format(*tea)))
+    assert [record for record in await proposed_records(server) if "url" not in record] == RECORDS
+
+
 async def test_rows_in_different_states_are_one_list(server):
     states = ["class=done><input type=checkbox checked", "><input type=checkbox"] * 2
     server.html("/", "<ul>" + "".join(f"<li {state}><b>Job {n}</b>" for n, state in enumerate(states)))
@@ -93,11 +100,10 @@ async def test_the_first_page_is_not_read_again_under_its_number(server):
     assert len(await proposed_records(server)) == 6
 
 
-async def test_a_manual_is_read_from_its_contents_with_each_pages_own_title(server):
+@pytest.mark.parametrize("front", ["<ol>{}</ol>", "<p>Welcome.</p>"])
+async def test_a_manual_is_read_from_its_front_page_with_each_pages_own_title(server, front):
     links = "".join(f"<li><a href=/{tea}>{tea}</a>" for tea, _, _ in TEAS)
-    server.html(
-        "/", f"<nav><ul>{links}</ul></nav><main><ol>{links}</ol></main>".replace("<main>", "<main><h1>Teas</h1>")
-    )
+    server.html("/", f"<nav><ul>{links}</ul></nav><main><h1>Teas</h1>{front.format(links)}</main>")
     for tea, _, _ in TEAS:
         chapters = "".join(f"<section id={tea}-{part}><h3>{part}</h3>{PROSE}</section>" for part in "abc")
         server.html(f"/{tea}", f"<nav><ul>{links}</ul></nav><main><h1>Teas</h1><h2>{tea}</h2>{chapters}</main>")
