@@ -41,6 +41,25 @@ def test_virtual_list_with_equal_rows_and_no_key(site, draw, kinds):
     assert read.values == [f"row {n % kinds}" for n in range(40)]
 
 
+@pytest.mark.parametrize("steps", [SCROLL + NEXT, NEXT + SCROLL], ids=["scroll first", "pager first"])
+@pytest.mark.parametrize("turn", ["box.scrollTop = 0", ""], ids=["back to the top", "left scrolled"])
+def test_each_page_of_a_virtual_list_is_scrolled(site, steps, turn):
+    markup = "<script>let sheet = 0</script>" + virtual_list(text="`row ${sheet * 25 + n}`", size=25)
+    markup += f"<button id=next onclick='this.disabled = ++sheet == 2; {turn}; box.onscroll()'>Next</button>"
+    assert sorted(site.read(markup, each=".row", steps=steps).values) == sorted(numbered(75))
+
+
+@pytest.mark.parametrize("hold", ["box.scrollTop = 300", "box.scrollTop = 0"])
+def test_a_feed_that_grows_upward(site, hold):
+    markup = f"""<div id=box style="height:200px;overflow:auto"></div><script>let next = 40;
+        const older = () => {{ for (let i = 0; i < 10; i++)
+            box.insertAdjacentHTML('afterbegin', `<div class=row style="height:30px">row ${{--next}}</div>`) }};
+        older(); box.scrollTop = 300;
+        box.onscroll = async () => {{ if (box.scrollTop || !next) return; await fetch('/api'); older(); {hold} }}
+        </script>"""
+    assert site.read(markup, each=".row", steps=SCROLL).values == numbered(40)
+
+
 def test_virtual_list_in_a_shadow_root_keeps_its_links(site):
     markup = virtual_list(text="`<a href=/p/${n}>row ${n}</a> <a class=ad href=/ad/${n}></a>`")
     markup += """<x-list></x-list><script>window.all = all;

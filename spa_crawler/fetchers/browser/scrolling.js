@@ -83,12 +83,26 @@
     return false;
   }
 
+  // A chat's history starts at its end, and grows above for as long as its top is reached.
+  function* climb(box, extent) {
+    while (box.scrollHeight > extent) {
+      extent = box.scrollHeight;
+      yield "more";
+      for (const place of box.scrollTop ? [0] : [sight(box, DOWN), 0]) {
+        moveTo(box, DOWN, place);
+        yield "down";
+      }
+    }
+  }
+
   function* cover(down, across, rows) {
     const inner = [across, down].find((box) => box && box !== page());
     inner?.scrollIntoView({ block: "nearest", behavior: "instant" });
+    const lowExtent = down?.scrollTop > 0 && down.scrollHeight;
     if (down) moveTo(down, DOWN, 0);
     if (across) moveTo(across, ACROSS, 0);
     let { virtual } = yield "down";
+    if (lowExtent) yield* climb(down, lowExtent);
     let side = across && signOf(across, ACROSS);
     const worthSweeping = across && (yield* sweep(across, side));
     if (!down) return;

@@ -31,8 +31,11 @@ class Steps:
     def __init__(self, tab: "Tab", frames: Frames) -> None:
         self._tab, self._frames = tab, frames
         self._replies_before = 0  # A wait for a response is met only by one since the last action began.
+        self._tour: Step | None = None  # The step that scrolls to the end, which each page of a pager needs.
+        self._toured = False
 
     async def run(self, steps: Sequence[Step], watcher: Watcher | None = None) -> None:
+        self._tour = next((step for step in steps if step.action == "scroll" and step.times is None), None)
         for step in steps:
             self._tab.restart_deadline()
             if step.action != "wait":
@@ -75,6 +78,7 @@ class Steps:
     async def _run(self, step: Step, watcher: Watcher | None) -> None:
         if step.action == "scroll":
             await scroll(self._tab, step, watcher)
+            self._toured = True
         elif step.all:
             await self._click_all(step, watcher)
         elif step.repeat is not None:
@@ -150,6 +154,8 @@ class Steps:
             return len(views) > before
 
         await self._after({}, Cause.STEP, watcher)
+        if tracker and not self._toured:
+            await self._cover_page(watcher)
         if not (tracker and tracker.slots.count):
             await is_new_view()
         fruitless = 0
@@ -162,6 +168,8 @@ class Steps:
                 if fruitless:
                     tab.warn(f"{step.where}: a click showed the same rows again, and they were counted once")
                 fruitless = 0
+                if tracker and len(tracker.slots.live) < tracker.slots.count:
+                    await self._cover_page(watcher)
                 continue
             # A clock beside the rows must not keep the loop going.
             fruitless += bool(tracker and tracker.slots.live and not click.get("inRow"))
@@ -169,6 +177,11 @@ class Steps:
                 return
         if not fruitless and await self._is_ready(step.target):
             tab.warn(f'{step.where}: stopped at "repeat: {most}" with "{step.target}" still there; there may be more')
+
+    async def _cover_page(self, watcher: Watcher | None) -> None:
+        tour = self._tour
+        if tour and (tour.target is None or await self._frames.focus(tour.target)):
+            await scroll(self._tab, tour, watcher)
 
 
 def _failure(step: Step, complaint: str) -> FetchError:
