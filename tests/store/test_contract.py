@@ -67,6 +67,18 @@ async def test_urls_come_breadth_first_and_once(database):
     assert await frontier.claim("lane", 1) == ([], math.inf)
 
 
+async def test_urls_that_end_together_are_settled_each_by_its_own_claim(database):
+    frontier = await started(database, "a", "b", "c", max_pages=5)
+    jobs = await claim(frontier)
+    stale, *gained = await asyncio.gather(
+        frontier.settle(jobs["a"]._replace(lease="another's"), done("x", records=[record(0)])),
+        frontier.settle(jobs["b"], done("d", records=[record(1)])),
+        frontier.settle(jobs["c"], done("d", "e", "f", records=[record(2)])),
+    )
+    assert (stale, [list(lanes) for lanes in gained]) == (None, [["lane"], []])
+    assert (values(frontier), list(await claim(frontier))) == ([1, 2], ["d", "e"])
+
+
 async def test_a_retry_waits_until_it_is_due_and_keeps_its_counts(database):
     frontier = await started(database, "a", "b")
     jobs = await claim(frontier)
