@@ -26,6 +26,7 @@ log = logging.getLogger("spa_crawler")
 _SESSION_STORAGE = "[location.origin, Object.entries(sessionStorage).map(([name, value]) => ({name, value}))]"
 _RETRY_SECONDS = 1.0
 _POLL_SECONDS = 0.5
+_USER_SECONDS = 3600
 
 SessionStorage = dict[str, list[dict[str, str]]]  # By origin.
 
@@ -56,6 +57,7 @@ async def save_session(rules: RuleSet) -> Path:
     async with aclosing(Network(rules, Scope(rules))) as network, aclosing(BrowserFetcher(network)) as fetcher:
         try:
             async with fetcher.blank_tab(rules.timeout, headed=True) as tab:
+                tab.page.context.on("dialog", lambda _: None)  # With no listener, Playwright dismisses them.
                 await tab.navigate(url)  # Waiting for readiness would hurry the page's countdowns.
                 log.info('Sign in in the browser window. It closes by itself once "%s" shows', login.check)
                 await _wait_for_user(tab, login.check)
@@ -112,12 +114,17 @@ class _Visit:
 
 
 async def _wait_for_user(tab: Tab, check: Selector) -> None:
+    deadline, page_seconds = tab.passage.deadline, tab.passage.deadline.seconds
     while True:  # Closing the window ends the tab's attempt.
-        tab.restart_deadline()
+        deadline.seconds = _USER_SECONDS  # An open dialog holds up the look at the page.
+        deadline.restart()
         with suppress(PlaywrightError):  # It is on its way to another page.
             if await exists(tab, check):
+                deadline.seconds = page_seconds
+                deadline.restart()
                 await tab.settle()
-                return
+                if await exists(tab, check):  # An app may draw its signed-in frame before it finds no session.
+                    return
         await asyncio.sleep(_POLL_SECONDS)
 
 
