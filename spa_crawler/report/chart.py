@@ -32,8 +32,8 @@ def chart(throughput: Sequence[tuple[int, int]]) -> Element:
         tag("line", x1=_LEFT, x2=_LEFT + _WIDTH, y1=floor, y2=floor),
         tag("text", _rate(peak), x=_LEFT - 6, y=_TOP + 4, text_anchor="end"),
         tag("text", "0", x=_LEFT - 6, y=floor + 4, text_anchor="end"),
-        tag("text", "start", x=_LEFT, y=floor + 17),
-        tag("text", duration(step * len(bars)), x=_LEFT + _WIDTH, y=floor + 17, text_anchor="end"),
+        tag("text", "first page", x=_LEFT, y=floor + 17),
+        tag("text", f"{duration(step * len(bars))} later", x=_LEFT + _WIDTH, y=floor + 17, text_anchor="end"),
         viewBox=f"0 0 {_LEFT + _WIDTH} {floor + _BOTTOM}",
         role="img",
         aria_label="Pages a second over time",
@@ -41,7 +41,7 @@ def chart(throughput: Sequence[tuple[int, int]]) -> Element:
     for index, rate in enumerate(bars):
         height = _HEIGHT * rate / peak
         box = {"x": _LEFT + index * width, "y": floor - height, "width": width * 0.9, "height": height}
-        hint = tag("title", f"{_rate(rate)} pages a second at {duration(index * step)}")
+        hint = tag("title", f"At {duration(index * step)}: {_rate(rate)} a second")
         picture.append(tag("rect", hint, **{name: f"{value:.1f}" for name, value in box.items()}))
     return picture
 

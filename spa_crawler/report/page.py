@@ -97,8 +97,8 @@ def _sample(records: Iterator[Record], noun: str) -> list[Element]:
 
 def _value(name: str, value: object) -> Content:
     if isinstance(value, str):
-        return link(value) if name == "_url" else value
-    return tag("code", json.dumps(value, ensure_ascii=False))
+        return link(value) if name == "_url" else tag("div.value" if " " in value else "div.word", value)
+    return tag("div.value", tag("code", json.dumps(value, ensure_ascii=False)))
 
 
 def _broken_links(broken: Sequence[tuple[str, str, Sequence[str]]], summary: Summary) -> Iterator[Element]:
