@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spa_crawler.urls import identity, resolve, split
+from spa_crawler.urls import identity, resolve, resolver, split
 
 word = st.text("abcXYZ019-_", min_size=1, max_size=5)
 query = st.dictionaries(word, word, max_size=4)
@@ -54,3 +54,10 @@ def test_whatever_resolves_is_a_settled_web_address(reference):
         assert split(url).scheme in ("http", "https")
         assert resolve(url) == url
         assert identity(identity(url)) == identity(url)
+
+
+def test_remembering_links_across_pages_changes_none():
+    bases = ["http://a/b/c?x=/y", "http://a/b/d#/e/f", "http://a/b/", "http://a/e", "https://u:p@a/b/c"]
+    references = ["g", "g/h?i", "../g", ".", "..", "?q", "#top", "", " ", "/g", "//g", "http:g", "http:?q", "g:h"]
+    for base in bases:
+        assert list(map(resolver(base), references)) == [resolve(one, base) for one in references]

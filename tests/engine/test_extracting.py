@@ -12,8 +12,9 @@ from tests.engine.crawling import rule_set
 async def test_a_worker_process_gives_the_same_and_its_death_costs_nothing(server, monkeypatch):
     monkeypatch.setattr(machine, "cores", lambda: 2)
     monkeypatch.setattr(extracting, "_BUSY_SHARE", 0)
-    rules = rule_set(server)
-    page = Page(f"{server.url}/item/0", b"<h1>x</h1><a href=1>next</a>")
+    fields = {"name": "h1", "next": {"css": "a", "type": "url"}}
+    rules = rule_set(server, {"fields": fields, "follow": [True, {"field": "next", "carry": ["name"]}]})
+    page = Page(f"{server.url}/item/0", b"<h1>x</h1><a href=1>next</a><a href=2>last</a>")
     here = []
 
     class Counting(Extractor):
