@@ -97,7 +97,7 @@ def _column_with(example: str, scopes: Sequence[Element], document: Document) ->
     """The place of the example in one scope, and the same place in the others."""
     for scope in scopes:
         if (found := locate(example, document, scope)) is not None:
-            selector = selector_for([(scope, found.cells[0])], many=False)
+            selector = selector_for([(scope, found.cells[0])], many=False, labels=True)
             if selector:
                 return Column(
                     found.attribute, [[one] if selector == "." else select(selector, one)[:1] for one in scopes]

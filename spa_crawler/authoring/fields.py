@@ -1,7 +1,7 @@
 """Proposing a rule's fields, from columns of values."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from spa_crawler.authoring.columns import OWN_TEXT, Column
@@ -46,11 +46,12 @@ def propose_fields(
     names = names or {}
     fields: dict[str, Proposed] = {}
     for place, column in enumerate(columns[:_MOST_FIELDS]):
-        selector = selector_for(list(zip(scopes, _named_cells(column, scopes), strict=True)), many=column.many)
+        named = replace(column, cells=_named_cells(column, scopes))
+        selector = selector_for(list(zip(scopes, named.cells, strict=True)), many=column.many, labels=True)
         if selector is None:
             continue
         scope = next(scope for scope, cells in zip(scopes, column.cells, strict=True) if cells)
-        name = names.get(place) or name_of(column, scope, {*taken, *fields, *names.values()}, document)
+        name = names.get(place) or name_of(named, scope, {*taken, *fields, *names.values()}, document)
         keys: dict[str, Any] = keyed(selector)
         if column.attribute == OWN_TEXT:
             keys = keyed(f"{selector}/text()" if "xpath" in keys else f"{selector}::text")

@@ -59,7 +59,8 @@ class Trials:
         page = await self._visit(steps=[self._mark], each="[data-spa-crawler-row]", open=_CLOSED, fields={"text": "*"})
         opened = [parse_xml(f"<html>{row.markup}</html>".encode())[0] for row in (page.rows or ())] if page else []
         closed = " ".join(map(text_of, self._rows[:4]))
-        new = [one for one in columns_of(opened) if one.is_text and one.texts[-1] not in closed] if opened else []
+        columns = columns_of(opened) if opened else []
+        new = [one for one in columns if one.is_text and len(set(one.texts)) > 1 and one.texts[-1] not in closed]
         if not (fields := propose_fields(new, opened, self._document, taken=self._listing.fields)):
             return False
         add_fields(self._listing, fields)

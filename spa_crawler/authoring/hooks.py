@@ -76,13 +76,18 @@ def select(selector: str, within: Element) -> list[Element]:
     return list(compiled(parsed.xpath if within.getparent() is None else parsed.row_xpath)(within))
 
 
-def selector_for(wanted: Sequence[tuple[Element, Sequence[Element]]], *, many: bool) -> str | None:
-    """A selector that finds, in each scope, just its elements: all of them if `many`, else the one as its first."""
+def selector_for(
+    wanted: Sequence[tuple[Element, Sequence[Element]]], *, many: bool, labels: bool = False
+) -> str | None:
+    """A selector that finds, in each scope, just its elements: all of them if `many`, else the one as its first.
+
+    It is "." for the scope itself. Else it is CSS, which can be joined, unless `labels` allows an XPath by a label.
+    """
     scope, elements = next((scope, elements) for scope, elements in wanted if elements)
     if elements[0] is scope:
         return "."
     inexact, is_text = None, elements[0].tag not in ("a", "img")
-    for candidate in dict.fromkeys(_candidates(elements[0], scope, many)):
+    for candidate in dict.fromkeys(_candidates(elements[0], scope, many, labels)):
         is_exact = True
         for within, expected in wanted:
             found = select(candidate, within)
@@ -105,7 +110,7 @@ def shared_selector(element: Element) -> str | None:
     return next((selector for selector in plain if select(selector, root) == [element]), None)
 
 
-def _candidates(element: Element, scope: Element, many: bool) -> Iterator[str]:
+def _candidates(element: Element, scope: Element, many: bool, labels: bool) -> Iterator[str]:
     tag = str(element.tag)
     own = [*_identity(element), *hooks(element)]
     own = [tag, *own] if tag == "h1" else [hook for hook in own if tag != "td" or not _CELL_LOOK.search(hook)]
@@ -131,7 +136,7 @@ def _candidates(element: Element, scope: Element, many: bool) -> Iterator[str]:
             yield f"{anchor} {inner}"
             yield " > ".join([anchor, *(str(step.tag) for step in lineage[distance - 1 : 0 : -1]), inner])
     is_page = scope.getparent() is None
-    yield from _by_label(element, lineage, is_page)
+    yield from _by_label(element, lineage, is_page) if labels else ()
     if is_page and many:
         yield from _without_odd_rows(element, own, [anchor for _, anchor in anchors])
     # A utility class says little, but unlike a position it does not pass to a neighbour when an element is absent.

@@ -44,6 +44,8 @@ def type_of(column: Column, name: str, document: Document) -> dict[str, Any]:
     texts = column.texts
     if caption_of(column):
         keys["regex"], texts = r":\s*(.+)", [text.partition(": ")[2] for text in texts]
+    if column.many:  # One odd item in a list cannot be left out, so it would fail the page.
+        return keys
     try:
         if is_date(column):
             stamps = [cell.get("datetime") for cells in column.cells for cell in cells]

@@ -72,6 +72,15 @@ async def test_utility_classes_keep_values_apart_when_one_is_absent(server):
     assert {"lot": None, "title": "Assam", "version": "v1.0.0", "old_price": 90, "price": 3} in records
 
 
+async def test_a_list_in_a_row_stays_text_since_a_later_item_may_be_no_number(server):
+    def rows(*codes):
+        return "".join(f"<li><h3>Call {n}</h3>{f'<i>{code}</i>' * (n + 1)}" for n, code in enumerate(codes))
+
+    server.html("/", f"<ul>{rows(200, 404, 500)}</ul><a href=/2>Next</a>")
+    server.html("/2", f"<ul>{rows('other')}</ul>")
+    assert {"title": "Call 0", "numbers": ["other"]} in await proposed_records(server)
+
+
 async def test_a_groups_header_is_no_line_of_headings(server):
     rows = "".join(
         f"<li><i>\ue876</i><h4>{tea}</h4><span class=row--wait---a1B2c>{minutes} min</span>" for tea, _, minutes in TEAS
