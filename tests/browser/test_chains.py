@@ -57,10 +57,14 @@ def chains(seed, count):
     return [chance.choices(list(WAITS), k=chance.randint(2, 7)) for _ in range(count)]
 
 
-@pytest.mark.parametrize("cache", ["max-age=600", "no-store"])
-def test_any_chain_is_waited_for_to_its_end(stage, cache):
+@pytest.mark.parametrize(
+    ("cache", "noise"),
+    [("max-age=600", ""), ("no-store", ""), ("no-store", "setInterval(() => { document.title = Date.now() }, 100);")],
+    ids=["cached", "not cached", "beside a clock"],
+)
+def test_any_chain_is_waited_for_to_its_end(stage, cache, noise):
     for path, (content, media_type) in FILES.items():
         stage.server.file(path, content, media_type, headers={"Cache-Control": cache})
-    for number, chain in enumerate(chains(cache, 15)):
-        stage.serve(f"/{number}", "<h1>early</h1>", script_for(chain))
+    for number, chain in enumerate(chains(cache + noise, 12)):
+        stage.serve(f"/{number}", "<h1>early</h1>", noise + script_for(chain))
         assert stage.get(f"/{number}").value == " ".join(chain)

@@ -9,6 +9,7 @@ from spa_crawler.fetchers.browser.reading import Reading
 
 _FINAL = {"snapshot": True, "park": True}
 _MOST_CHANGES = 4  # Of values that change without growing: a clock, a ticker or a carousel.
+_MOST_INTERRUPTIONS = 4
 _MOST_ROUNDS = 40
 _MOST_GUESSES = 6
 
@@ -60,7 +61,7 @@ class Conclusion:
         readiness, first = self._readiness, self._now
         restless: set[str] = set()
         watched = changed = False
-        changes = 0
+        changes = interruptions = 0
         for _ in range(_MOST_ROUNDS):
             watch = self._worth_watching(changed)
             if not (watch or readiness.report["noisy"]):
@@ -70,6 +71,9 @@ class Conclusion:
             await self._complete()
             watched |= watch
             if self._now.same_as(before):
+                interruptions += readiness.had_work
+                if readiness.had_work and interruptions < _MOST_INTERRUPTIONS and readiness.time_left:
+                    continue
                 # Looking ahead may have brought a poll to light.
                 if watch or not self._worth_watching(changed):
                     break

@@ -45,6 +45,7 @@ class Readiness:
         self.pending: list[str] = []
         self.waited_for: dict[str, None] = {}
         self.earlier: list[View] = []  # From before timers were hurried.
+        self.had_work = False  # The latest `quiet` waited for something, which may have cut a look ahead short.
         self.unanswered: set[str] = set()
         self.skipped: set[str] = set()
         self.sample = habits.next_is_sample()
@@ -62,7 +63,7 @@ class Readiness:
     async def quiet(self, always: dict[str, Any], **first: Any) -> Report:
         """Wait for all pending work and run the short timers. What recurs is left running."""
         ignore = [] if always.get("patient") else self._ignore
-        hurries = 0
+        hurries, self.had_work = 0, False
         while True:
             self._traffic.arrived.clear()
             report = self.report = await self._probe.ask({"ignore": ignore, **always, **first})
@@ -72,6 +73,7 @@ class Readiness:
             loading, overdue = self._traffic.loading(ignore)
             self.pending = list(dict.fromkeys(report["pending"] + loading))
             self.waited_for |= dict.fromkeys(report["waited"] + loading)
+            self.had_work |= bool(report["waited"] or loading or self._traffic.arrived)
             self.habits.answered(report["answered"])
             if report.get("busy"):
                 continue
@@ -99,7 +101,7 @@ class Readiness:
             report = await self.quiet({"text": True})
             for _ in range(_MOST_LOOKS):
                 before, report = report, await self.quiet({"text": True}, look=True)
-                if report["text"] == before["text"] or not report["newNoise"]:
+                if (report["text"] == before["text"] and not self.had_work) or not report["newNoise"]:
                     break
 
     async def pursue(self, satisfied: Condition, always: dict[str, Any]) -> bool:

@@ -50,7 +50,8 @@ function disarm(id) {
 
 function run(timer) {
   real.clearTimeout(timer.handle);
-  state.depth = ++timer.depth;
+  // Capped, since callbacks that we do not see inherit it.
+  state.depth = timer.depth = Math.min(timer.depth + 1, 2 * NOISE);
   if (timer.repeats) arm(timer);
   else disarm(timer.id);
   clock.running = timer;
