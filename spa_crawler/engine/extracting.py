@@ -85,7 +85,7 @@ class _Worker:
         return len(self._waiting) if self._input and not self._input.is_closing() else _BACKLOG
 
     async def extract(self, page: Page, link: Link) -> Extraction | None:
-        """None if the process has died."""
+        """None if the process has died, or the page cannot be sent to it."""
         answer: asyncio.Future[Extraction | None] = asyncio.Future()
         self._waiting.append(answer)
         self._unsent.append((page, link))
@@ -102,7 +102,11 @@ class _Worker:
     def _send(self) -> None:
         pages, self._unsent = self._unsent, []
         if pages and self._input and not self._input.is_closing():
-            self._input.write(question(pages))
+            try:
+                self._input.write(question(pages))
+            except Exception:  # A user's fetcher may put into a page what cannot be pickled.
+                for answer in [self._waiting.pop() for _ in pages]:
+                    _give(answer, None)
 
     async def _run(self, rules: RuleSet) -> None:
         pipe = asyncio.subprocess.PIPE
@@ -125,14 +129,17 @@ class _Worker:
             while True:
                 length = int.from_bytes(await process.stdout.readexactly(LENGTH_BYTES))
                 for extraction in read_answer(await process.stdout.readexactly(length)):
-                    if not (answer := self._waiting.popleft()).done():
-                        answer.set_result(extraction)
+                    _give(self._waiting.popleft(), extraction)
         finally:
             self._input = None
             for answer in self._waiting:
-                if not answer.done():
-                    answer.set_result(None)
+                _give(answer, None)
             process.stdin.close()
             with suppress(ProcessLookupError):
                 process.kill()
             await process.wait()
+
+
+def _give(answer: asyncio.Future[Extraction | None], extraction: Extraction | None) -> None:
+    if not answer.done():
+        answer.set_result(extraction)

@@ -1,4 +1,6 @@
 import asyncio
+from dataclasses import replace
+from types import MappingProxyType
 
 import psutil
 
@@ -32,6 +34,13 @@ async def test_a_worker_process_gives_the_same_and_its_death_costs_nothing(serve
                 if not here:
                     break
                 await asyncio.sleep(0.02)
+        unsendable = replace(page, body=b"<h1>y</h1><a href=3></a>", headers=MappingProxyType({}))
+        async with asyncio.timeout(10):
+            first = asyncio.create_task(pool.extract(unsendable, Link(page.url)))
+            await asyncio.sleep(0.01)
+            second = asyncio.create_task(pool.extract(page, Link(page.url)))
+            assert await first == Extractor(rules).extract(unsendable)
+            assert await second == wanted
         [worker] = [child for child in psutil.Process().children() if "extract.worker" in " ".join(child.cmdline())]
         worker.kill()
         assert [await pool.extract(page, Link(page.url)) for _ in range(3)] == [wanted] * 3
