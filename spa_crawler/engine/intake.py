@@ -32,6 +32,7 @@ class Intake:
         self._rules, self._scope, self._pacer = rules, scope, pacer
         self._checked: dict[str, _Checked] = {}
         self._sections = traps.Sections()
+        self._rules_pick_lanes = any(rule.fetch or rule.rate or rule.via for rule in rules.rules)
 
     def key(self, link: Link) -> bytes:
         name = urls.identity(link.url, self._rules.scope.ignore_params)
@@ -41,7 +42,7 @@ class Intake:
 
     def route(self, url: str, *, is_page: bool = True) -> tuple[str, list[Budget]]:
         """The origin that is asked for `url`, and the budgets that pay for it."""
-        rule = self._rules.rule_for(url) if is_page else None
+        rule = self._lane_rule(url) if is_page else None
         if rule and rule.via and not rule.via.url.startswith("/"):
             with suppress(FetchError):  # It is raised again at the URL's own turn, and fails that alone.
                 url = rule.via_link(url).url
@@ -51,7 +52,7 @@ class Intake:
         """For a link that needs no permission: one that the rule set names, or that passed as a redirect's hop."""
         origin, budgets = self.route(link.url, is_page=link.kind == "page")
         # Plain requests have a lane of their own, so that they never queue behind pages that wait for a tab.
-        mode = self._rules.mode_of(self._rules.rule_for(link.url)) if link.kind == "page" else "file"
+        mode = self._rules.mode_of(self._lane_rule(link.url)) if link.kind == "page" else "file"
         return Entry(self.key(link), " ".join([mode, origin, *(budget.name for budget in budgets[1:])]), link)
 
     def start(self, link: Link) -> Entry:
@@ -81,6 +82,9 @@ class Intake:
 
     def check(self, link: Link) -> Entry:
         return self._cached(link).entry
+
+    def _lane_rule(self, url: str) -> Rule | None:
+        return self._rules.rule_for(url) if self._rules_pick_lanes else None
 
     def _cached(self, link: Link) -> _Checked:
         known = self._checked.get(link.url)
