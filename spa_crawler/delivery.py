@@ -9,7 +9,7 @@ from pathlib import Path
 
 from spa_crawler.errors import OutputError
 from spa_crawler.export import Sink
-from spa_crawler.results import Records, hand_down_owner, keep_previous, write
+from spa_crawler.results import Records, can_fill, hand_down_owner, keep_previous, write
 from spa_crawler.rules import RuleSet
 from spa_crawler.store import connect, reading
 from spa_crawler.store.crawls import Crawl
@@ -23,7 +23,7 @@ def conclude(rules: RuleSet, state: str | Path, ours: Crawl, sinks: Sequence[Sin
         crawl = database.transact(lambda: Crawl(database, ours.id, ours.seal))
         if database.transact(lambda: crawl.finished):
             return  # Another worker was first.
-        hand_down_owner(rules, crawl, sinks)
+        hand_down_owner(rules, crawl, sinks, remember=True)
         _write(crawl, sinks)
         if database.transact(lambda: crawl.has("urls", "state IN ('pending', 'working')")):
             database.transact(lambda: crawl.update(stopped=stopped))
@@ -32,13 +32,11 @@ def conclude(rules: RuleSet, state: str | Path, ours: Crawl, sinks: Sequence[Sin
 
 
 def _write(crawl: Crawl, sinks: Sequence[Sink]) -> None:
-    complete, has_result, has_pages = crawl.database.transact(
-        lambda: (crawl.is_complete, crawl.has_result, crawl.has("pages"))
+    complete, sinks = crawl.database.transact(
+        lambda: (crawl.is_complete, [sink for sink in sinks if can_fill(crawl, sink)])
     )
     faults = []
     for sink in sinks:
-        if not (has_pages if getattr(sink, "needs_pages", False) else has_result):
-            continue  # A crawl that gave nothing leaves the last good output alone.
         try:
             if not complete:
                 keep_previous(crawl, sink)

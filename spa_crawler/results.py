@@ -14,13 +14,13 @@ from spa_crawler.errors import CrawlerError, OutputError, StateError, UsageError
 from spa_crawler.export import Sink, Target, open_target
 from spa_crawler.export.files import FileTarget, real
 from spa_crawler.export.names import digest
-from spa_crawler.export.ownership import owner_of
+from spa_crawler.export.ownership import kin, owner_of
 from spa_crawler.model import Page, Record
 from spa_crawler.page_codec import load_page
 from spa_crawler.plugins import blame
 from spa_crawler.rules import RuleSet
 from spa_crawler.store import connect, reading, tally
-from spa_crawler.store.crawls import Crawl
+from spa_crawler.store.crawls import OWNERS, Crawl
 from spa_crawler.store.database import no_crawl
 from spa_crawler.store.sealing import Seal
 from spa_crawler.summarising import summarise
@@ -86,7 +86,7 @@ class Results:
                 "and pages have no --changes."
             )
         complete = self.complete
-        if not changes and not complete and not self._database.transact(lambda: crawl.has("records")):
+        if not changes and not self._database.transact(lambda: all(can_fill(crawl, sink) for sink in sinks)):
             raise OutputError("The crawl has given no record, so the targets were left as they are.")
         hand_down_owner(rules, crawl, sinks)
         for sink in () if complete or changes else sinks:
@@ -114,22 +114,22 @@ def write(sink: Sink, dataset: Dataset) -> None:
         raise OutputError(blame(sink, "write", error)) from error
 
 
-def hand_down_owner(rules: RuleSet, crawl: Crawl, sinks: Sequence[Sink]) -> None:
+def can_fill(crawl: Crawl, sink: Sink) -> bool:
+    """A crawl that gave nothing leaves the last good output alone."""
+    return crawl.has("pages") if getattr(sink, "needs_pages", False) else crawl.has_result
+
+
+def hand_down_owner(rules: RuleSet, crawl: Crawl, sinks: Sequence[Sink], *, remember: bool = False) -> None:
     """An edited or moved rule set keeps the name on its rows. A copy, whose original is still there, does not."""
     fresh, here = owner_of(rules), str(rules.path.resolve() if rules.path else "")
-
-    def inherited() -> str:
-        for source in filter(None, (crawl, crawl.before())):
-            for owner, path, _ in source.notes("owner"):
-                is_same_file = path == here or not os.path.exists(path)  # noqa: PTH110 (Path's may raise)
-                if is_same_file and owner.rpartition("#")[0] == fresh.rpartition("#")[0]:
-                    return owner
-        return fresh
-
     transact = crawl.database.transact
-    owner = transact(inherited)
-    if not transact(lambda: crawl.has("notes", "topic = 'owner'")):
-        transact(lambda: crawl.note("owner", [owner], here))
+    files = {name: path for name, path, _ in transact(lambda: crawl.notes(OWNERS)) if kin(name) == kin(fresh)}
+    own = [name for name, path in files.items() if path == here]
+    moved = [name for name, path in files.items() if not os.path.exists(path)]  # noqa: PTH110 (Path's may raise)
+    owner = (*own, *moved, fresh)[0]
+    # A copy that is yet to be edited has its original's name, which it must not keep.
+    if remember and not own and (moved or fresh not in files):
+        transact(lambda: crawl.name_owner(owner, here))
     for sink in sinks:
         if isinstance(sink, Target):
             sink.owner = owner

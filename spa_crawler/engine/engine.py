@@ -211,7 +211,7 @@ class Engine:
     def _note_emptiness(self) -> None:
         """With no record, the store alone cannot tell a list that is empty from rules that never applied."""
         crawl, with_fields = self._crawl, {rule.name for rule in self._rules.rules if rule.fields}
-        if not crawl.has("records") and not with_fields.isdisjoint(tally.pages_by_rule(crawl)):
+        if not crawl.has("records") and crawl.is_complete and not with_fields.isdisjoint(tally.pages_by_rule(crawl)):
             crawl.note(FIELDS_READ, [""])
 
     async def _keep_count(self) -> None:

@@ -40,6 +40,7 @@ class Collections(ABC):
                     }
                     self.put(name, documents)
                     written.update(f"{name}/{key}" for key in documents)
+                self.target.point_out_kin(name, self.other_owners(name))
             for name in self.names() if dataset.complete else ():
                 # One that is named after no rule of its documents is a copy that the user keeps.
                 ours = (key for key, rule in self.our_documents(name) if name in names.values() or rule == name)
@@ -72,6 +73,10 @@ class Collections(ABC):
     @abstractmethod
     def our_documents(self, name: str) -> Iterator[tuple[str, object]]:
         """The key and the `_rule` of each."""
+
+    @abstractmethod
+    def other_owners(self, name: str) -> Iterable[object]:
+        """If any has the same `kin` as ours, at least one of those."""
 
     @abstractmethod
     def delete(self, name: str, keys: list[str]) -> None: ...

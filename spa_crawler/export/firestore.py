@@ -17,7 +17,7 @@ from spa_crawler.errors import UsageError
 from spa_crawler.export.documents import BATCH, Collections
 from spa_crawler.export.google import credentials, place
 from spa_crawler.export.names import shortened
-from spa_crawler.export.ownership import OWNER
+from spa_crawler.export.ownership import OWNER, kin
 from spa_crawler.export.records import json_text
 from spa_crawler.export.target import CONNECT_SECONDS, Target
 from spa_crawler.model import Record
@@ -89,6 +89,11 @@ class _Collections(Collections):
             # A user's copy of one of our documents has our name in it, but another kind of key.
             yield from ((one.id, one.to_dict().get("_rule")) for one in found if _OUR_KEY.fullmatch(one.id))
             query = first.start_after(found[-1])
+
+    def other_owners(self, name: str) -> Iterator[object]:
+        ordered = self._client.collection(name).select([OWNER]).order_by(OWNER)
+        for query in (ordered.start_at([kin(self.owner)]), ordered.start_after([self.owner])):
+            yield from (one.get(OWNER) for one in self._get(query.limit(1)))
 
     def delete(self, name: str, keys: list[str]) -> None:
         batch = self._client.batch()

@@ -90,6 +90,9 @@ class _Collections(Collections):
         found = self._database[name].find(ours, {"_rule": True}, batch_size=10_000)
         return ((document["_id"], document.get("_rule")) for document in found)
 
+    def other_owners(self, name: str) -> list[object]:
+        return self._database[name].distinct(OWNER)
+
     def delete(self, name: str, keys: list[str]) -> None:
         self._database[name].delete_many({"_id": {"$in": keys}})
 

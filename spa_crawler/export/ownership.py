@@ -31,6 +31,11 @@ def owner_of(rules: "RuleSet") -> str:
     return f"{rules.name}@{site}#{digest(*map(str, pages))[:8]}"
 
 
+def kin(owner: str) -> str:
+    """The part of a name that stays when the rules are edited."""
+    return owner[: owner.rfind("#") + 1]
+
+
 def not_ours(target: str, kind: str, name: str, source: str = "rule") -> OutputError:
     return OutputError(
         printable(

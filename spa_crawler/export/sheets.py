@@ -51,6 +51,7 @@ class Sheets(Target):
                 stale = tab.our_rows()
                 if rule is not None:
                     tab.write(grids[rule], dataset.records(rule), stale, self.name)
+                    self.point_out_kin(tab.title, tab.owners)
                 if dataset.complete and stale:
                     tab.delete(stale)
 

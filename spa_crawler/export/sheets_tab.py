@@ -29,6 +29,7 @@ class Tab:
         self._height, self._width = (properties["gridProperties"][size] for size in ("rowCount", "columnCount"))
         header = book.read([absolute_range_name(self.title, "1:1")], by="ROWS")[0]
         self._places = {str(name): place for place, name in reversed(list(enumerate(header)))}
+        self.owners: set[object] = set()  # As `our_rows` found them.
 
     def our_rows(self) -> dict[str, int]:
         """The row of each record ID."""
@@ -40,6 +41,7 @@ class Tab:
                     self._range(top, bottom, self._places[name], self._places[name]) for name in (OWNER, RECORD_ID)
                 ]
                 for row, (owner, key) in enumerate(zip(*self._book.read(ranges, by="COLUMNS"), strict=False), top):
+                    self.owners.add(owner)
                     if owner == self._owner:
                         rows.setdefault(key, row)
         return rows

@@ -64,6 +64,8 @@ class Transaction(ABC):
         for rule, table in names.items():
             slots = [self._widened(table, slot, dataset.complete) for slot in self._slots(table, tables[rule])]
             self.load(table, slots, self._rows(slots, dataset.records(rule)), prune=dataset.complete)
+            owners = self.run(f"SELECT DISTINCT {OWNER} FROM {quoted(table)}")
+            self.target.point_out_kin(table, (owner for (owner,) in owners))
         if dataset.complete:
             current = set(map(self.fold, names.values()))
             for table in self.our_tables():

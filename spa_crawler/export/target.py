@@ -3,7 +3,7 @@
 import logging
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Protocol, runtime_checkable
@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from spa_crawler.dataset import Dataset
 from spa_crawler.errors import OutputError
-from spa_crawler.export.ownership import owner_of
+from spa_crawler.export.ownership import OWNER, kin, owner_of
 from spa_crawler.text import printable, redact
 
 if TYPE_CHECKING:
@@ -53,6 +53,14 @@ class Target(ABC):
     def write(self, dataset: Dataset) -> None:
         with self._explaining():
             self._write(dataset)
+
+    def point_out_kin(self, table: str, owners: Iterable[object]) -> None:
+        """Without the state, a rule set that was edited cannot be told from another of the same name."""
+        for other in sorted({name for name in map(str, owners) if kin(name) == kin(self.owner)} - {self.owner}):
+            self._warn(
+                f'"{table}" also has rows whose {OWNER} is {other}. If this rule set wrote them before its start, '
+                "scope or match was changed, they are stale: delete them."
+            )
 
     @abstractmethod
     def _check(self) -> None: ...

@@ -10,6 +10,7 @@ from spa_crawler.store.sealing import Seal
 
 MAX_NOTES = 200
 FIELDS_READ = "fields read"  # The topic of a note that some page passed a rule with fields.
+OWNERS = "owner"  # The topic of each name that rows were written under, with its rule set's file. It is inherited.
 _DATA = ("urls", "lanes", "records", "pages", "notes")
 
 
@@ -113,6 +114,10 @@ class Crawl:
         query = "SELECT text, url, count FROM notes WHERE crawl = ? AND topic = ? ORDER BY url, text"
         return [(text, self.seal.open(url), count) for text, url, count in self.database.execute(query, self.id, topic)]
 
+    def name_owner(self, name: str, file: str) -> None:
+        self.database.execute("DELETE FROM notes WHERE crawl = ? AND topic = ? AND text = ?", self.id, OWNERS, name)
+        self.note(OWNERS, [name], file)
+
     def requeue(self, condition: str, *parameters: object) -> int:
         """Make URLs pending again. Their records stand until new ones come, but are no longer streamed."""
         chosen = f"crawl = ? AND {condition}"
@@ -141,13 +146,18 @@ def open_crawl(database: Database, intent: Intent, seal: Seal) -> Crawl:
         if found is None or found.pruned:
             raise no_crawl(database.name)
         return _reopen(found, intent)
+    latest = Crawl.find(database, intent.config, None, seal)
+    owners = latest.notes(OWNERS) if latest else []
     if found is not None and (intent.name or not found.finished):
         if not intent.fresh and (found.finished or _can_resume(found, intent)):
             return found
         found.erase()
         database.execute("DELETE FROM crawls WHERE id = ?", found.id)
         database.execute("UPDATE crawls SET previous = NULL WHERE previous = ?", found.id)
-    return _begin(database, intent, seal)
+    crawl = _begin(database, intent, seal)
+    for name, file, _ in owners:
+        crawl.name_owner(name, file)
+    return crawl
 
 
 def _can_resume(crawl: Crawl, intent: Intent) -> bool:

@@ -5,6 +5,7 @@ from aiohttp import web
 
 from spa_crawler import Fault, FetchError, Page, Results
 from spa_crawler.engine.judge import MOST_CRASHES
+from spa_crawler.errors import OutputError
 from spa_crawler.model import Exchange
 from tests.engine.crawling import ITEM, crawl, rule_set
 from tests.server import html_reply
@@ -68,6 +69,24 @@ async def test_a_list_that_is_rightly_empty_is_a_result(server, tmp_path):
         server.html("/", markup)
         crawled = await crawl(rules, state=tmp_path / "state", outputs=[output])
         assert (crawled.summary.ok, len(output.read_text().splitlines())) == (ok, lines)
+
+
+async def test_a_page_that_failed_and_then_met_no_rule_empties_no_output(server, tmp_path):
+    rules, output = rule_set(server, {"when": "main", "fields": {"name": "h1"}}), tmp_path / "out.jsonl"
+    for markup, retry in (("<main><h1>a", False), ("<main>", False), ("<p>Back soon", True)):
+        server.html("/", markup)
+        crawled = await crawl(rules, state=tmp_path / "state", outputs=[output], retry=retry)
+    assert (crawled.summary.ok, len(output.read_text().splitlines())) == (False, 1)
+
+
+async def test_exporting_a_crawl_whose_rules_never_applied_empties_no_output(server, tmp_path):
+    server.html("/", "<p>Back soon")
+    output = tmp_path / "out.jsonl"
+    output.write_text("{}\n")
+    await crawl(rules := rule_set(server), state=tmp_path / "state")
+    with Results(rules, tmp_path / "state") as results, pytest.raises(OutputError, match="no record"):
+        results.export([output])
+    assert output.read_text() == "{}\n"
 
 
 async def test_a_rule_that_matches_nothing_is_pointed_out(server):

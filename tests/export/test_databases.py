@@ -44,6 +44,15 @@ def test_only_a_complete_crawl_deletes_and_only_its_own_rows(database):
     assert values(database, "notes") == ["by hand"]
 
 
+def test_rows_that_may_be_from_before_an_edit_are_pointed_out(database, caplog):
+    write(database.target, items("a"), rules("another"))
+    write(database.target, items("a"))
+    assert not caplog.messages
+    write(database.target, items("a"), rules(start=f"{URL}mugs"))
+    [message] = caplog.messages
+    assert owner_of(rules()) in message
+
+
 def test_a_users_table_of_the_same_name_is_refused_first(database):
     database.insert("item", "by hand")
     with pytest.raises(OutputError, match='"item" is already there'):
