@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from urllib.parse import unquote
 
 from spa_crawler import urls
@@ -19,8 +19,6 @@ _HOST = re.compile(r"(\[[^\]]*\]|[^:/?#@\s]+)(?::([0-9]{1,5}|\*))?")
 _FILE_NAME = re.compile(r".*\.(html?|php|aspx?|jsp|pdf|json|xml|jpe?g|png)", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 _WORTH_AN_INDEX = 4  # Patterns.
-
-_split = lru_cache(maxsize=64)(urls.split)  # One URL is held against many patterns in a row.
 
 
 class Host:
@@ -70,7 +68,7 @@ class UrlPattern:
             raise Mistake("a {name} is used twice in one pattern. Rename one")
 
     def read(self, url: str) -> dict[str, str] | None:
-        parts = _split(url)
+        parts = urls.split(url)
         params = self.host.read(parts) if self.host else {}
         route, _, route_query = parts.fragment.partition("?")
         if params is None or (self._needs[0] and not parts.query) or (self._needs[1] and not route_query):
@@ -146,12 +144,12 @@ class Matcher:
 
     def candidates(self, url: str) -> list[Pattern]:
         """The patterns that the URL's host does not rule out."""
-        return [self.patterns[number] for number in self._index.for_host(_split(url))]
+        return [self.patterns[number] for number in self._index.for_host(urls.split(url))]
 
     def _read(self, url: str) -> dict[str, str] | None:
         patterns = self.patterns
         if len(patterns) >= _WORTH_AN_INDEX:
-            patterns = tuple(patterns[number] for number in self._index.for_url(_split(url)))
+            patterns = tuple(patterns[number] for number in self._index.for_url(urls.split(url)))
         for pattern in patterns:
             if (params := pattern.read(url)) is not None:
                 return params
