@@ -7,6 +7,7 @@ from contextlib import aclosing
 import psutil
 import pytest
 
+from benchmarks.measure import kill
 from spa_crawler.errors import BrowserError, Fault, FetchError
 from spa_crawler.fetchers import Request
 from spa_crawler.fetchers.browser import Replay, pool
@@ -43,8 +44,7 @@ async def test_whatever_is_killed_is_replaced(server):
             server.html("/busy", "<script>fetch('/slow')</script>")
             attempt = asyncio.create_task(fetcher.fetch(Request(f"{server.url}/busy")))
             await asyncio.to_thread(wait_until, lambda count=count: len(server.asked("/slow")) == count)
-            for process in started.marked(mark):
-                process.kill()
+            kill(started.marked(mark))
             with pytest.raises(FetchError) as caught:
                 await attempt
             assert caught.value.fault is Fault.CRASH
@@ -126,8 +126,7 @@ async def test_a_browser_that_was_started_elsewhere(server, tmp_path):
             assert b"drawn 900" in (await fetcher.fetch(Request(server.url))).body
         assert (browser.poll(), server.asked("/photo")) == (None, [])
     finally:
-        for process in [*browser.children(recursive=True), browser]:
-            process.terminate()
+        kill([*browser.children(recursive=True), browser])
         browser.wait()
 
 
