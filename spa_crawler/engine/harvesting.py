@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from spa_crawler import urls
-from spa_crawler.atomic import replacing
+from spa_crawler.atomic import replacing, sweep
 from spa_crawler.engine.intake import Intake
 from spa_crawler.engine.packing import Packer
 from spa_crawler.engine.visitor import Visit, acts
@@ -23,6 +23,7 @@ _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 class Harvester:
     def __init__(self, rules: RuleSet, intake: Intake, packer: Packer, *, keeps_pages: bool) -> None:
         self._rules, self._intake, self._packer, self._keeps_pages = rules, intake, packer, keeps_pages
+        self._swept = False
         self._reading_carried = {
             rule.name for rule in rules.rules if any(field.source == "parent" for field in rule.all_fields())
         }
@@ -55,6 +56,9 @@ class Harvester:
 
     async def of_resource(self, link: Link, page: Page) -> Harvest:
         if link.kind == "file":
+            if not self._swept:
+                self._swept = True
+                await asyncio.to_thread(sweep, self._rules.files)
             await asyncio.to_thread(_save, file_path(self._rules.files, link.url), page.body)
             return Harvest(page.fetched_at)
         try:

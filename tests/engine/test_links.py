@@ -147,9 +147,12 @@ async def test_files_are_downloaded_once_into_their_folder(server, new_server, t
     for number in range(2):
         server.html(f"/item/{number}", f"<link href='{store.url}/..%2F..%2Fmanual.pdf'>")
     manual = {"css": "link", "attr": "href", "type": "file"}
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files" / f".spa-crawler-{'0' * 16}.part").write_text("left by a killed run")
     crawled = await crawl(rule_set(server, ITEM | {"fields": {"name": manual}}, files=str(tmp_path / "files")))
     [path] = set(map(Path, crawled.names))
-    assert (path.parent, path.read_bytes(), len(store.under("/.."))) == (tmp_path / "files", b"%PDF", 1)
+    assert list((tmp_path / "files").iterdir()) == [path]
+    assert (path.read_bytes(), len(store.under("/.."))) == (b"%PDF", 1)
 
 
 async def test_via_asks_the_api_and_keeps_the_page_s_url(server):
