@@ -37,6 +37,12 @@ ARRIVALS = {
     "frame's call": """onmessage = (event) => show(event.data);
         document.body.append(Object.assign(document.createElement('iframe'), {src: '/asking'}))""",
     "image": "Object.assign(new Image(), {onload: () => show('real'), src: '/photo.png'})",
+    "inline image": """Object.assign(new Image(), {src: 'data:image/gif;base64,R0lGODlhAQABAAAAACw=',
+        onload() { this.complete && this.width && this.naturalHeight && show('real') }})""",
+    "image in a shadow root": """const root = document.body.appendChild(document.createElement('p'))
+        .attachShadow({mode: 'open'}); root.innerHTML = '<img src=/photo.png>';
+        root.firstChild.addEventListener('load', () => fetch('/api').then(() => show('real')))""",
+    "no-cors": "fetch('/api', {mode: 'no-cors'}).then((reply) => reply.json()).then(show)",
     "time-out": """const stop = new AbortController(); setTimeout(() => stop.abort(), 2000);
         fetch('/api', {signal: stop.signal}).then(() => show('real'), () => show('timed out'))""",
 }
@@ -86,6 +92,17 @@ def test_data_from_a_frame_of_another_origin_is_waited_for_unseen(stage):
         other.html("/", "<script>fetch('/api').then((r) => r.json()).then((v) => parent.postMessage(v, '*'))</script>")
         script = "const heard = []; onmessage = (event) => show(heard.push(event.data) && heard.join())"
         result = stage.run(script, f"<h1>early</h1><iframe src='{other.url}/'></iframe>")
+    assert (result.value, result.page.warnings) == ("real", ())
+
+
+def test_a_blurred_picture_gives_way_to_the_real_one(stage):
+    markup = """<img src=/blur.png onload="this.src = this.dataset.full" data-full=/full.png>"""
+    assert stage.run("", markup, v="img::attr(src)").value == "/full.png"
+    assert not stage.server.asked("/blur.png")
+
+
+def test_a_picture_that_is_replaced_whenever_it_loads_holds_nothing_up(stage):
+    result = stage.run("", """<h1>real</h1><img src=/camera.png onload="this.src += 'x'">""")
     assert (result.value, result.page.warnings) == ("real", ())
 
 

@@ -13,7 +13,7 @@ CUT_OFF = 10.0  # Seconds after which a request is taken never to answer; also t
 _SHORT_TIMER = 2.0  # Timers up to this long are always run.
 _TOAST = 0.25  # The page is read before a timer this long is run, in case the timer takes something away.
 _LOOK_AHEAD = 3.0
-_PARTS = ("work", "clock", "calls", "frames", "tasks", "moves", "settle")
+_PARTS = ("work", "clock", "calls", "frames", "tasks", "images", "moves", "settle")
 
 
 def page_script(state: Mapping[str, Any] | None, now: float | None, popups: bool, blocks_images: bool) -> str:

@@ -75,8 +75,9 @@ hook(window, "fetch", (native, self, given) => {
   const [input, init] = given;
   const request = input instanceof Request ? input : null;
   const method = String(init?.method ?? request?.method ?? "GET").toUpperCase();
-  const unread = (init?.mode ?? request?.mode) === "no-cors" || (init?.keepalive && method !== "GET");
-  const item = unread ? null : beginCall(method, request?.url ?? input, init?.body);
+  const address = request?.url ?? input;
+  const opaque = (init?.mode ?? request?.mode) === "no-cors" && parse(address)?.origin !== location.origin;
+  const item = opaque || (init?.keepalive && method !== "GET") ? null : beginCall(method, address, init?.body);
   const send = () => Reflect.apply(native, self, given);
   if (!item) return send();
   const reply = item.hold > 5 ? real.then.call(sleep(item.hold), () => new real.Promise(unlessParked)).then(send) : send();
@@ -187,13 +188,11 @@ const listenToStream = (native, source, given) => {
 EventSource.prototype.addEventListener = new Proxy(real.listen, { apply: listenToStream });
 
 // A reply that is read piece by piece is waited for to its end, like any other.
-const body = Object.getOwnPropertyDescriptor(Response.prototype, "body");
-hook(body, "get", (get, response) => {
+hookAccessor(Response.prototype, "body", "get", (get, response) => {
   const stream = get.call(response);
   if (stream && sources.has(response)) sources.set(stream, sources.get(response));
   return stream;
 });
-Object.defineProperty(Response.prototype, "body", body);
 
 const inherit = (native, from, given) => {
   const made = Reflect.apply(native, from, given);

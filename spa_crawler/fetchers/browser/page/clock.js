@@ -21,9 +21,7 @@ Date.prototype.constructor = window.Date = new Proxy(NativeDate, {
 });
 hook(Performance.prototype, "now", clock.now);
 // Vue ignores an event that seems older than its listener.
-const stamp = Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp");
-hook(stamp, "get", (get, event) => get.call(event) + clock.ahead);
-Object.defineProperty(Event.prototype, "timeStamp", stamp);
+hookAccessor(Event.prototype, "timeStamp", "get", (get, event) => get.call(event) + clock.ahead);
 
 const unlessParked = (action) => (clock.parked ? clock.parked.push(action) : action());
 

@@ -83,7 +83,8 @@ async function quiet(options) {
     }
     // A script runs in a task that we do not see, and may start anything there.
     const arrived = countArrivals();
-    const resumed = () => countArrivals() > arrived || review(options).pending.length > 0;
+    const resumed = () => loadImages() || countArrivals() > arrived || review(options).pending.length > 0;
+    loadImages();
     await drained();
     if (resumed()) continue;
     if ((sight.fresh || seen.events !== state.events) && !(earliest(eligible)?.due - clock.now() <= FREE_JUMP_MS)) {
@@ -113,7 +114,7 @@ async function quiet(options) {
 
 function begin() {
   state.era++;
-  state.depth = seen.animationRounds = 0;
+  state.depth = seen.animationRounds = images.rounds = 0;
   seen.rested = false;
   forgetCalls();
 }

@@ -25,6 +25,22 @@ function inboxOf(port) {
   return inboxes.get(port);
 }
 
+// A broadcast goes round by the browser's own process, even to another channel in the same page.
+const stations = new Map(); // From each open channel to the broadcasts on their way to it.
+hookClass("BroadcastChannel", (station) => {
+  stations.set(station, []);
+  on(station, "message", () => finish(stations.get(station)?.shift()), true);
+});
+hook(BroadcastChannel.prototype, "postMessage", (native, from, given) => {
+  Reflect.apply(native, from, given);
+  for (const [to, due] of stations) if (to !== from && to.name === from.name) due.push(startBrief("task", "a broadcast"));
+});
+hook(BroadcastChannel.prototype, "close", (native, station) => {
+  stations.get(station)?.forEach(finish);
+  stations.delete(station);
+  native.call(station);
+});
+
 // Wrapping `window.postMessage` would change the sender that the receiver sees. Its delivery takes one turn.
 on(window, "message", stir, true);
 
@@ -108,24 +124,6 @@ hook(Document.prototype, "startViewTransition", (native, self, given) => {
   return transition;
 });
 
-// A blocked image never loads, but a script that preloads one may be waiting to draw what belongs with it.
-const isBlocked = (image) => /^https?:/.test(image.src);
-
-function pretendToLoad(image) {
-  if (image.parentNode || !isBlocked(image)) return;
-  const item = startBrief("task", "an image");
-  real.setTimeout(() => unlessParked(() => (finish(item), image.dispatchEvent(new Event("load")))));
-}
-if (settings.blocksImages) {
-  const source = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src");
-  hook(source, "set", (set, image, given) => {
-    Reflect.apply(set, image, given);
-    real.then.call(real.Promise.resolve(image), pretendToLoad); // By then, one that is to be shown has a parent.
-  });
-  Object.defineProperty(HTMLImageElement.prototype, "src", source);
-  hook(HTMLImageElement.prototype, "decode", (native, image) => (isBlocked(image) ? turn() : native.call(image)));
-}
-
 // Observers report after a frame is drawn. `fresh`: one was given a target since we last waited for that.
 const sight = { observed: false, fresh: false, scrollHeard: false, targets: new Set() };
 hook(ResizeObserver.prototype, "observe", (native, observer, given) => {
@@ -139,17 +137,15 @@ hook(IntersectionObserver.prototype, "observe", (native, observer, given) => {
 });
 
 // A list can be virtualised only on a page that notices scrolling. React listens at its root whether it is used or not.
-hook(EventTarget.prototype, "addEventListener", (native, target, given) => {
-  if (given[0] === "scroll" && !(given[2] === true && isReactRoot(target))) sight.scrollHeard = true;
-  return Reflect.apply(native, target, given);
-});
-const onscroll = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "onscroll");
-hook(onscroll, "set", (set, element, given) => ((sight.scrollHeard = true), Reflect.apply(set, element, given)));
-Object.defineProperty(HTMLElement.prototype, "onscroll", onscroll);
+listeners.set("scroll", (target, options) => (sight.scrollHeard ||= !(options === true && isReactRoot(target))));
+for (const type of ["wheel", "mousewheel"]) listeners.set(type, (target) => (sight.scrollHeard ||= !isReactRoot(target)));
+for (const name of ["onscroll", "onwheel"]) {
+  hookAccessor(HTMLElement.prototype, name, "set", (set, self, given) => ((sight.scrollHeard = true), Reflect.apply(set, self, given)));
+}
 
 const isReactRoot = (target) => Object.keys(target ?? {}).some((key) => key.startsWith("_reactListening"));
 const noticesScrolling = () =>
-  Boolean(sight.scrollHeard || sight.observed || window.onscroll || document.onscroll || document.querySelector("[onscroll]"));
+  Boolean(sight.scrollHeard || sight.observed || window.onscroll || document.onscroll || document.querySelector("[onscroll], [onwheel]"));
 
 // Content may wait for the end of a transition. Returns whether there was one to end.
 function endAnimations() {

@@ -56,6 +56,19 @@ function hook(owner, name, apply) {
   if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply });
 }
 
+function hookAccessor(owner, name, side, apply) {
+  const accessor = Object.getOwnPropertyDescriptor(owner, name);
+  hook(accessor, side, apply);
+  Object.defineProperty(owner, name, accessor);
+}
+
+// From a type of event to what is told of each listener for it that the page adds.
+const listeners = new Map();
+hook(EventTarget.prototype, "addEventListener", (native, target, given) => {
+  listeners.get(given[0])?.(target, given[2]);
+  return Reflect.apply(native, target, given);
+});
+
 function hookClass(name, created) {
   const Native = window[name];
   if (!Native) return;
