@@ -21,6 +21,20 @@ def virtual_list(draw=REDRAW, text="`row ${n}`", size=40):
             const shown = Array.from({{length: 11}}, (_, n) => first + n); {draw} }})()</script>"""
 
 
+SHEET = "all.style.translate = `0 ${-at}px`; " + REDRAW
+IN_PLACE = "all.innerHTML = shown.map(n => `<div class=row style='${place(n - first)}'>${text(n)}</div>`).join('')"
+
+
+def wheeled_list(draw=SHEET, text="`row ${n}`", start=0):
+    """Nothing in it scrolls."""
+    return f"""<div id=box style="height:300px;overflow:clip"><div id=all style="position:relative"></div></div><script>
+        const text = n => {text}, place = n => `position:absolute;height:30px;top:${{n * 30}}px`; let at = {start};
+        const turn = ({{deltaY}}) => {{ at = Math.max(0, Math.min(900, at + deltaY));
+            const first = Math.floor(at / 30), shown = Array.from({{length: 11}}, (_, n) => first + n)
+                .filter(n => n < 40); {draw} }};
+        box.addEventListener('wheel', turn); turn({{deltaY: 0}})</script>"""
+
+
 def feed(batches, footer=0, height=120):
     return f"""<div id=list></div><div id=more style="height:5px"></div><footer style="height:{footer}px">end</footer>
         <script>let next = 0; new IntersectionObserver(async ([seen]) => {{
@@ -154,6 +168,32 @@ def test_virtual_list_without_a_scroll_step_fails(site, rule, draw):
     with pytest.raises(FetchError, match="scroll: end") as failure:
         site.read(virtual_list(draw), **rule)
     assert failure.value.fault is Fault.LASTING
+
+
+@pytest.mark.parametrize(
+    ("draw", "kinds"), [(SHEET, 40), (SHEET, 1), (IN_PLACE, 40)], ids=["sheet", "equal", "in place"]
+)
+def test_a_list_that_moves_only_by_the_wheel(site, draw, kinds):
+    read = site.read(wheeled_list(draw, f"`row ${{n % {kinds}}}`"), each=".row", steps=SCROLL)
+    assert read.values == [f"row {n % kinds}" for n in range(40)]
+
+
+def test_a_wheeled_list_that_starts_in_its_middle(site):
+    assert sorted(site.read(wheeled_list(start=420), each=".row", steps=SCROLL).values) == sorted(numbered(40))
+
+
+@pytest.mark.parametrize("draw", [SHEET, IN_PLACE], ids=["sheet", "in place"])
+def test_a_wheeled_list_without_a_scroll_step_fails(site, draw):
+    with pytest.raises(FetchError, match="scroll: end"):
+        site.read(wheeled_list(draw), each=".row")
+
+
+@pytest.mark.parametrize("steps", [[], SCROLL], ids=["as it is", "scrolled"])
+def test_a_wheeled_list_that_keeps_its_rows_is_whole(site, steps):
+    rows = "<div>" + "".join(f"<p class=row style='height:40px'>{text}</p>" for text in numbered(30)) + "</div>"
+    markup = f"""<script>let at = 0</script><div style="height:300px;overflow:clip" onwheel="at = Math.max(0,
+        Math.min(900, at + event.deltaY)); this.firstChild.style.translate = `0 ${{-at}}px`">{rows}</div>"""
+    assert site.read(markup, each=".row", steps=steps).values == numbered(30)
 
 
 def test_a_group_heading_after_the_last_row_does_not_hide_a_virtual_list(site):

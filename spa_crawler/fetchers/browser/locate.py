@@ -13,7 +13,8 @@ from spa_crawler.rules import Selector
 if TYPE_CHECKING:
     from spa_crawler.fetchers.browser.tab import Tab
 
-_PARTS = [(files(__package__) / f"{name}.js").read_text("utf-8") for name in ("locate", "pointer", "scrolling", "rows")]
+_NAMES = ("locate", "pointer", "wheel", "scrolling", "rows")
+_PARTS = [(files(__package__) / f"{name}.js").read_text("utf-8") for name in _NAMES]
 _VIRTUAL_HINT = (files(__package__) / "virtual_hint.js").read_text("utf-8")
 _TOOLS = 'window[Symbol.for("spa-crawler.tools")]'
 _INSTALL = f"""({_TOOLS} ??= [{",".join(_PARTS)}].reduce(

@@ -17,7 +17,7 @@
       if (!offsets.has(element)) {
         const [x, y] = offsetOf(parentOf(element));
         const inner = element !== document.scrollingElement;
-        offsets.set(element, inner ? [x + element.scrollLeft, y + element.scrollTop] : [x, y]);
+        offsets.set(element, inner ? [x + element.scrollLeft, y + element.scrollTop + tools.wheeledBy(element)] : [x, y]);
       }
       return offsets.get(element);
     };

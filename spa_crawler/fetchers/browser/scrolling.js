@@ -1,11 +1,11 @@
 // Covers the boxes that scroll, less than a screen at a time, and tells a virtualised list from a whole one.
-(({ find, first, lineage, parentOf, holds, everything, isShown }) => {
+(({ find, first, lineage, parentOf, holds, everything, isShown, spin, probeWheel }) => {
   const STRIDE = 0.85;
   const DOWN = { at: "scrollTop", size: "clientHeight", extent: "scrollHeight", overflow: "overflowY", from: "top", to: "bottom" };
   const ACROSS = { at: "scrollLeft", size: "clientWidth", extent: "scrollWidth", overflow: "overflowX", from: "left", to: "right" };
   const LONGEST_WINDOW = 2000; // No virtualised list draws more rows than this.
   const tours = new Map();
-  let probe = null;
+  let verdicts = []; // Of the probes under way.
 
   const page = () => document.scrollingElement ?? document.documentElement;
   const moveTo = (box, axis, place) => box.scrollTo({ [axis.from]: place, behavior: "instant" });
@@ -131,10 +131,12 @@
 
   function* tour(rows, target) {
     const covered = [new Set([null, undefined]), new Set([null, undefined])];
-    for (let found = true; found; ) {
+    const wheeled = rows && (!target || holds(first(target), first(rows))) && (yield* spin(rows));
+    const isDone = (box, axis) => covered[axis].has(box) || (wheeled && holds(wheeled, box));
+    for (let found = !target || first(target); found; ) {
       found = false;
       for (const pair of boxesToCover(rows, target)) {
-        const [down, across] = pair.map((box, axis) => (covered[axis].has(box) ? null : box));
+        const [down, across] = pair.map((box, axis) => (isDone(box, axis) ? null : box));
         if (!down && (!across || across === page())) continue;
         covered[0].add(down);
         covered[1].add(across);
@@ -201,14 +203,15 @@
   function probeForVirtual(selector, cellsToo) {
     const items = () => find(selector);
     const cells = () => items().slice(0, 1).flatMap(cellsOf);
-    probe = suspect(items, DOWN) ?? suspect(items, ACROSS) ?? (cellsToo ? suspect(cells, ACROSS) : null);
+    const probe = suspect(items, DOWN) ?? suspect(items, ACROSS) ?? (cellsToo ? suspect(cells, ACROSS) : null);
+    verdicts = [probeWheel(items), probe && (() => hasFilled(probe))].filter(Boolean);
     if (probe) moveTo(probe.box, probe.axis, probe.to);
-    return Boolean(probe);
+    return verdicts.length > 0;
   }
 
-  function wasVirtual() {
-    if (!probe) return false;
-    const { pick, items, texts, box, axis, span, at, onward, extent } = probe;
+  const wasVirtual = () => verdicts.map((verdict) => verdict()).includes(true);
+
+  function hasFilled({ pick, items, texts, box, axis, span, at, onward, extent }) {
     const shown = pick().filter(isShown);
     const later = spanOf(shown, box, axis);
     moveTo(box, axis, at);

@@ -1,0 +1,101 @@
+// Lists that have no box that scrolls, and move their rows themselves on wheel events.
+(({ find, lineage, parentOf, holds, isShown }) => {
+  const STRIDE = 0.5; // Lists scale the wheel as they like, so this leaves more room than scrolling does.
+  const MOST_MEASURED = 2000;
+  const distances = new Map(); // From a box to how far its rows have been moved.
+
+  const topOf = (element) => element.getBoundingClientRect().top;
+  const bottomOf = (element) => element.getBoundingClientRect().bottom;
+  const holdersOf = (items) => [...lineage(parentOf(items[0]))].filter((holder) => holds(holder, items.at(-1)));
+
+  // The box that cuts the items off, if they stand one above another and fill it.
+  function clipOf(items) {
+    if (items.length < 2) return null;
+    let clip = null;
+    for (const holder of holdersOf(items)) {
+      const overflow = getComputedStyle(holder).overflowY;
+      if (holder === document.body || (/auto|scroll/.test(overflow) && holder.scrollHeight > holder.clientHeight + 1)) break;
+      if (overflow !== "visible" && holder.clientHeight && !(clip && bottomOf(clip) <= bottomOf(holder))) clip = holder;
+    }
+    if (!clip) return null;
+    const rects = items.map((item) => item.getBoundingClientRect());
+    const lowest = rects.reduce((one, other) => (other.bottom > one.bottom ? other : one));
+    const stacked = rects.filter(({ left }) => Math.abs(left - lowest.left) < 2).length > 1;
+    return stacked && lowest.bottom + lowest.height >= bottomOf(clip) ? clip : null;
+  }
+
+  function wheeledList(pick) {
+    const shown = () => pick().filter(isShown);
+    const box = clipOf(shown());
+    if (!box) return null;
+    const holders = () => (shown().length ? holdersOf(shown()) : []).filter((holder) => holds(box, holder));
+    const scrolled = () => holders().reduce((sum, holder) => sum + holder.scrollTop, 0);
+    const distance = () => topOf(box) - Math.min(topOf(box), ...holders().map(topOf)) - scrolled();
+    const extent = () => Math.max(0, ...holders().map((holder) => holder.offsetHeight));
+    const view = () => shown().map((item) => ({ item, text: item.textContent, top: Math.round(topOf(item) - topOf(box)) }));
+
+    // Returns a function that tells, once the page has settled, what came of it.
+    function turn(screens) {
+      const [before, from, { left, top, width, height }] = [view(), distance(), box.getBoundingClientRect()];
+      const deltaY = Math.round(screens * height);
+      const at = { clientX: left + width / 2, clientY: top + height / 2, deltaY, wheelDeltaY: -deltaY };
+      // Above the body, it would move the whole page of a site that scrolls by script.
+      const stop = (event) => event.stopPropagation();
+      document.body.addEventListener("wheel", stop);
+      before[0]?.item.dispatchEvent(new WheelEvent("wheel", { ...at, bubbles: true, cancelable: true, composed: true }));
+      document.body.removeEventListener("wheel", stop);
+      return () => {
+        const after = view();
+        const [places, texts] = [new Set(before.map((row) => row.top)), new Set(before.map((row) => row.text))];
+        const same = new Set(before.map((row) => `${row.top} ${row.text}`));
+        // Values that change where they stand are no movement.
+        const shifted = after.some(({ top, text }) => !places.has(top) || (texts.has(text) && !same.has(`${top} ${text}`)));
+        const lost = before.some(({ item, text }) => !item.isConnected || item.textContent !== text);
+        return { moved: shifted || Math.abs(distance() - from) >= 1, lost };
+      };
+    }
+    return { box, scrolled, distance, extent, turn };
+  }
+
+  // Covers the list as scrolling.js covers a box. Returns the box, or null if the wheel does nothing but scroll it.
+  function* spin(rows) {
+    const list = wheeledList(() => find(rows));
+    if (!list) return null;
+    const [start, scrolled] = [list.distance(), list.scrolled()];
+    if (!distances.has(list.box)) distances.set(list.box, () => list.distance() - start);
+    let [turned, goal] = [false, list.extent()];
+    yield "down"; // So that the rows are seen where they start.
+    for (const screens of [-STRIDE, STRIDE]) {
+      for (;;) {
+        const outcome = list.turn(screens);
+        yield "down";
+        if (list.scrolled() !== scrolled) return null;
+        if (!outcome().moved) break;
+        turned = true;
+        if (list.extent() > goal && list.distance() + 2 * list.box.clientHeight >= goal) {
+          goal = list.extent();
+          yield "more";
+        }
+      }
+    }
+    return turned ? list.box : null;
+  }
+
+  // Returns a function that tells, once the page has settled, whether the list is virtualised, and turns the wheel back.
+  function probeWheel(pick) {
+    const list = wheeledList(pick);
+    if (!list) return null;
+    const [items, extent] = [pick(), list.extent()];
+    const overhang = Math.max(0, ...items.slice(-MOST_MEASURED).map((item) => bottomOf(item) - bottomOf(list.box)));
+    const screens = STRIDE + overhang / list.box.clientHeight;
+    const outcome = list.turn(screens);
+    return () => {
+      const { moved, lost } = outcome();
+      const filled = pick().length > items.length && list.extent() === extent;
+      if (moved) list.turn(-screens);
+      return moved && (lost || filled);
+    };
+  }
+
+  return { spin, probeWheel, wheeledBy: (box) => distances.get(box)?.() ?? 0 };
+})
