@@ -196,6 +196,29 @@ def test_a_wheeled_list_that_keeps_its_rows_is_whole(site, steps):
     assert site.read(markup, each=".row", steps=steps).values == numbered(30)
 
 
+ODD_LISTS = {
+    "pinned sideways": virtual_list(IN_A_RING + "; all.style.position = 'sticky'; all.style.left = 0"),
+    "pushed sideways": virtual_list(IN_A_RING + "; all.style.marginLeft = first > 12 ? '20px' : 0"),
+    "rows with no box": virtual_list(
+        "all.innerHTML = shown.map(n => `<div class=row style='display:contents'>"
+        "<b style='${place(n)}'>${text(n)}</b></div>`).join('')"
+    ),
+    "text in shadow roots": virtual_list(
+        """for (const n of shown) {
+            while (all.children.length < 11) all.appendChild(document.createElement('p')).attachShadow({mode: 'open'});
+            const row = all.children[n % 11]; row.className = 'row'; row.style = place(n);
+            row.shadowRoot.textContent = text(n) }"""
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", ODD_LISTS)
+def test_an_oddly_built_virtual_list_is_noticed_and_covered(site, kind):
+    assert site.read(ODD_LISTS[kind], each=".row", steps=SCROLL).values == numbered(40)
+    with pytest.raises(FetchError, match="scroll: end"):
+        site.read(ODD_LISTS[kind], each=".row")
+
+
 def test_a_group_heading_after_the_last_row_does_not_hide_a_virtual_list(site):
     markup = """<div id=all style="height:9000px;box-sizing:border-box"></div><script>(onscroll = () => {
         const first = Math.floor(scrollY / 50), row = n => `<div class=row style="height:50px">row ${first + n}</div>`;

@@ -132,6 +132,21 @@
     return getComputedStyle(element).display === "contents" && [...element.children].some(isShown);
   }
 
+  // An element with `display: contents` has no box of its own.
+  function rectOf(element) {
+    const rect = element.getBoundingClientRect();
+    if (rect.width || rect.height || getComputedStyle(element).display !== "contents") return rect;
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    return range.getBoundingClientRect();
+  }
+
+  // With what shadow roots and slots draw in it.
+  function textOf(node) {
+    if (!hasShadow() || node.nodeType !== 1) return node.textContent;
+    return [...(dom.drawnChildren(node, node.localName) ?? node.childNodes)].map(textOf).join("");
+  }
+
   function first(selector, row) {
     const found = find(selector, row);
     return found.find(isShown) ?? found[0];
@@ -159,6 +174,7 @@
 
   return {
     now, versionOf, parentOf, lineage, holds, nodes, elementOf, find, first, isShown, everything, recordAdditions,
+    rectOf, textOf,
     exists: (selector) => nodes(selector).length > 0,
     shows: (selector) => find(selector).some(isShown),
   };

@@ -6,8 +6,15 @@
   const lists = new Map();
   const linksSeen = new Map();
 
-  const isPinned = (element) =>
-    [element, parentOf(element)].some((node) => /sticky|fixed/.test(getComputedStyle(node).position));
+  // The axes along which a row stays on screen while its list scrolls.
+  function pinsOf(element) {
+    const pins = (style) => {
+      const held = (...sides) =>
+        style.position === "fixed" || (style.position === "sticky" && sides.some((side) => style[side] !== "auto"));
+      return (held("left", "right") ? "x" : "") + (held("top", "bottom") ? "y" : "");
+    };
+    return pins(getComputedStyle(element)) + pins(getComputedStyle(parentOf(element)));
+  }
 
   // Positions as if nothing were scrolled, so that a row keeps its own while it moves across the screen.
   function measurer() {
@@ -22,7 +29,7 @@
       return offsets.get(element);
     };
     return (element) => {
-      const { left, top, height } = element.getBoundingClientRect();
+      const { left, top, height } = tools.rectOf(element);
       const [x, y] = offsetOf(parentOf(element));
       return [Math.round(left + x), Math.round(top + y), Math.round(height)];
     };
@@ -49,7 +56,7 @@
       const markup = touched || /<(input|select|textarea)/.test(row.markup) ? dom.serialise(element) : row.markup;
       const place = measure(element);
       if (markup !== row.markup || String(place) !== String(row.place)) {
-        changed.push([row.number, ...place, isPinned(element), markup === row.markup ? null : markup]);
+        changed.push([row.number, ...place, pinsOf(element), markup === row.markup ? null : markup]);
         grewOnly &&= !row.markup || markup === row.markup;
       }
       Object.assign(row, { markup, place, time });

@@ -1,5 +1,5 @@
 // Covers the boxes that scroll, less than a screen at a time, and tells a virtualised list from a whole one.
-(({ find, first, lineage, parentOf, holds, everything, isShown, spin, probeWheel }) => {
+(({ find, first, lineage, parentOf, holds, everything, isShown, rectOf, textOf, spin, probeWheel }) => {
   const STRIDE = 0.85;
   const DOWN = { at: "scrollTop", size: "clientHeight", extent: "scrollHeight", overflow: "overflowY", from: "top", to: "bottom" };
   const ACROSS = { at: "scrollLeft", size: "clientWidth", extent: "scrollWidth", overflow: "overflowX", from: "left", to: "right" };
@@ -70,7 +70,7 @@
     const [extent, end] = [box.scrollHeight, box.scrollTop];
     const last = rows && find(rows).findLast((row) => box === page() || holds(box, row));
     const top = box === page() ? 0 : box.getBoundingClientRect().top;
-    const edge = last ? Math.min(end, end + last.getBoundingClientRect().bottom - top - sight(box, DOWN) / 2) : end;
+    const edge = last ? Math.min(end, end + rectOf(last).bottom - top - sight(box, DOWN) / 2) : end;
     for (const place of [edge - sight(box, DOWN), edge, end]) {
       const was = box.scrollTop;
       moveTo(box, DOWN, place);
@@ -155,7 +155,7 @@
   // How far the items reach, in the coordinates of the box's content.
   function spanOf(items, box, axis) {
     const origin = (box === page() ? 0 : box.getBoundingClientRect()[axis.from]) - box[axis.at];
-    const rects = items.map((item) => item.getBoundingClientRect());
+    const rects = items.map(rectOf);
     const from = Math.min(...rects.map((rect) => rect[axis.from])) - origin;
     return { origin, from, to: Math.max(...rects.map((rect) => rect[axis.to])) - origin };
   }
@@ -168,7 +168,7 @@
       if (holder === box) break;
       for (const other of holder.parentNode.children) {
         if (holders.has(other) || !isShown(other) || !(other.textContent.trim() || other.querySelector("img"))) continue;
-        const rect = other.getBoundingClientRect();
+        const rect = rectOf(other);
         const [from, to] = [rect[axis.from] - span.origin, rect[axis.to] - span.origin];
         if (from >= span.to - 1 && to > span.to + near) room.to = Math.min(room.to, from);
         if (to <= span.from + 1 && from < span.from - near) room.from = Math.max(room.from, to);
@@ -195,7 +195,7 @@
     const enough = length < screen / 2 ? screen : box === page() ? Math.max(3 * one, 200) : one * 0.9;
     const onward = span.to + 2 * one >= at + screen && room.to - span.to >= enough;
     if (!onward && !(at > 0 && span.from - one <= at && span.from - room.from >= enough)) return null;
-    const texts = items.map((item) => item.textContent);
+    const texts = items.map(textOf);
     return { pick, items, texts, box, axis, span, at, onward, extent: box[axis.extent], to: onward ? room.to - screen : room.from };
   }
 
@@ -216,7 +216,7 @@
     const later = spanOf(shown, box, axis);
     moveTo(box, axis, at);
     const filled = shown.length > 0 && (onward ? later.to > span.to + 5 : later.from < span.from - 5);
-    const lost = items.some((item, index) => !item.isConnected || item.textContent !== texts[index]);
+    const lost = items.some((item, index) => !item.isConnected || textOf(item) !== texts[index]);
     return filled && (lost || (box[axis.extent] === extent && shown.length > items.length));
   }
 

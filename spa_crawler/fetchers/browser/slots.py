@@ -33,7 +33,7 @@ class Sighting:
     x: int = 0  # As if nothing were scrolled.
     y: int = 0
     height: int = 0
-    pinned: bool = False
+    pinned: str = ""  # The axes, "x" and "y", along which it does not scroll.
     slot: int = -1
     content: tuple[str, ...] = field(init=False)  # What a reader would tell it by: its texts, links and pictures.
 
@@ -90,6 +90,8 @@ class Slots:
     def _after_move(self, look: Look, before: dict[int, Sighting], cause: Cause) -> None:
         changed, shifted = look.changed, look.extent != self._extent
         anchored = len(self.live) > len(changed)
+        if cause is Cause.DOWN and not anchored:
+            _follow_sidestep(before, changed)
         drift = 0 if anchored else _drift(list(before.values()), changed, shifted)
         self._recycles = self._recycles or _reuses_elements(before, changed, drift, shifted)
 
@@ -182,9 +184,18 @@ def _match_near(rows: list[Sighting], before: dict[int, Sighting], drift: int, r
 
 
 def _stayed(was: Sighting, now: Sighting, drift: int) -> bool:
-    if now.pinned and was.content == now.content:
-        return True
-    return abs(was.y + drift - now.y) <= _LEEWAY and abs(was.x - now.x) <= _LEEWAY
+    pinned = now.pinned if was.content == now.content else ""
+    moves = {"x": now.x - was.x, "y": now.y - was.y - drift}
+    return all(axis in pinned or abs(move) <= _LEEWAY for axis, move in moves.items())
+
+
+def _follow_sidestep(before: dict[int, Sighting], changed: list[Sighting]) -> None:
+    """A whole list moves sideways when a column of line numbers or a scroll bar beside it grows."""
+    earlier = {(was.y, was.content): was.x for was in before.values()}
+    moves = {one.x - earlier[one.y, one.content] for one in changed if (one.y, one.content) in earlier}
+    if len(moves) == 1 and (move := moves.pop()):
+        for was in before.values():
+            was.x += move
 
 
 def _unique(rows: Iterable[Sighting]) -> dict[Hashable, Sighting]:
@@ -206,12 +217,12 @@ def _drift(old: list[Sighting], new: list[Sighting], shifted: bool) -> int:
 
 
 def _reuses_elements(before: dict[int, Sighting], changed: list[Sighting], drift: int, shifted: bool) -> bool:
-    kept = [(before[one.element], one) for one in changed if one.element in before and not one.pinned]
+    kept = [(before[one.element], one) for one in changed if one.element in before and "y" not in one.pinned]
     earlier, later = _unique(before.values()), _unique(changed)
     for was, now in kept:
         if was.content != now.content and now.content in earlier and was.content and now.content in later:
             return True  # It shows what another element showed.
-        jump = max(abs(now.y - was.y - drift), abs(now.x - was.x))
+        jump = max(abs(now.y - was.y - drift), 0 if "x" in now.pinned else abs(now.x - was.x))
         if not shifted and was.height and now.height and jump >= max(now.height, 150 * (was.content == now.content)):
             return True  # It has jumped, further than an entrance animation goes, while the layout stood still.
     order = sorted((was.y, now.y) for was, now in kept if was.height and now.height and was.x == now.x == kept[0][0].x)

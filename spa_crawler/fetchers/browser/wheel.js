@@ -1,11 +1,11 @@
 // Lists that have no box that scrolls, and move their rows themselves on wheel events.
-(({ find, lineage, parentOf, holds, isShown }) => {
+(({ find, lineage, parentOf, holds, isShown, rectOf, textOf }) => {
   const STRIDE = 0.5; // Lists scale the wheel as they like, so this leaves more room than scrolling does.
   const MOST_MEASURED = 2000;
   const distances = new Map(); // From a box to how far its rows have been moved.
 
-  const topOf = (element) => element.getBoundingClientRect().top;
-  const bottomOf = (element) => element.getBoundingClientRect().bottom;
+  const topOf = (element) => rectOf(element).top;
+  const bottomOf = (element) => rectOf(element).bottom;
   const holdersOf = (items) => [...lineage(parentOf(items[0]))].filter((holder) => holds(holder, items.at(-1)));
 
   // The box that cuts the items off, if they stand one above another and fill it.
@@ -18,7 +18,7 @@
       if (overflow !== "visible" && holder.clientHeight && !(clip && bottomOf(clip) <= bottomOf(holder))) clip = holder;
     }
     if (!clip) return null;
-    const rects = items.map((item) => item.getBoundingClientRect());
+    const rects = items.map(rectOf);
     const lowest = rects.reduce((one, other) => (other.bottom > one.bottom ? other : one));
     const stacked = rects.filter(({ left }) => Math.abs(left - lowest.left) < 2).length > 1;
     return stacked && lowest.bottom + lowest.height >= bottomOf(clip) ? clip : null;
@@ -32,11 +32,11 @@
     const scrolled = () => holders().reduce((sum, holder) => sum + holder.scrollTop, 0);
     const distance = () => topOf(box) - Math.min(topOf(box), ...holders().map(topOf)) - scrolled();
     const extent = () => Math.max(0, ...holders().map((holder) => holder.offsetHeight));
-    const view = () => shown().map((item) => ({ item, text: item.textContent, top: Math.round(topOf(item) - topOf(box)) }));
+    const view = () => shown().map((item) => ({ item, text: textOf(item), top: Math.round(topOf(item) - topOf(box)) }));
 
     // Returns a function that tells, once the page has settled, what came of it.
     function turn(screens) {
-      const [before, from, { left, top, width, height }] = [view(), distance(), box.getBoundingClientRect()];
+      const [before, from, { left, top, width, height }] = [view(), distance(), rectOf(box)];
       const deltaY = Math.round(screens * height);
       const at = { clientX: left + width / 2, clientY: top + height / 2, deltaY, wheelDeltaY: -deltaY };
       // Above the body, it would move the whole page of a site that scrolls by script.
@@ -50,7 +50,7 @@
         const same = new Set(before.map((row) => `${row.top} ${row.text}`));
         // Values that change where they stand are no movement.
         const shifted = after.some(({ top, text }) => !places.has(top) || (texts.has(text) && !same.has(`${top} ${text}`)));
-        const lost = before.some(({ item, text }) => !item.isConnected || item.textContent !== text);
+        const lost = before.some(({ item, text }) => !item.isConnected || textOf(item) !== text);
         return { moved: shifted || Math.abs(distance() - from) >= 1, lost };
       };
     }
