@@ -168,6 +168,36 @@ def test_a_long_timer_or_a_lazy_part_may_fill_an_empty_list(stage):
     assert stage.run(lazy, "<p style='height: 5000px'></p><ul></ul>", v=LIST).value == ["a"]
 
 
+UNVEIL = """const unveil = (image) => { image.src = image.dataset.src };
+    const check = () => [...document.images].filter((one) => one.y < scrollY + innerHeight).forEach(unveil);"""
+LAZY_LOADERS = {
+    "observer": """const seen = new IntersectionObserver((all) => all.forEach((one) => one.isIntersecting &&
+        unveil(one.target.firstChild))); for (const image of document.images) seen.observe(image.parentNode)""",
+    "scroll": "onscroll = check; check()",
+    "throttled": """let due; const later = (left) => left ? setTimeout(later, 50, left - 1) : (due = false, check());
+        onscroll = () => due || (due = true, later(6)); check()""",
+}
+
+
+def lazy_pictures(stand_in):
+    return "".join(f"<p style='height:200px'><img src={stand_in} data-src=/{n}.png></p>" for n in range(45))
+
+
+@pytest.mark.parametrize("loader", LAZY_LOADERS)
+@pytest.mark.parametrize("stand_in", ["/grey.png", "data:,"])
+def test_a_lazy_picture_s_stand_in_is_no_value(stage, loader, stand_in):
+    pictures = {"css": "img", "attr": "src", "many": True}
+    result = stage.run(UNVEIL + LAZY_LOADERS[loader], lazy_pictures(stand_in), v=pictures)
+    assert (result.value, result.page.warnings) == ([f"/{n}.png" for n in range(45)], ())
+
+
+def test_a_stand_in_that_stays_is_warned_of_only_where_it_is_read(stage):
+    markup = "<h1>real</h1>" + lazy_pictures("/grey.png")
+    assert stage.run("", markup).page.warnings == ()
+    [warning] = stage.run("", markup, v={"css": "img", "attr": "src", "type": "url"}).page.warnings
+    assert warning.endswith('/grey.png" looks like a placeholder')
+
+
 def test_an_idle_logout_is_not_brought_about(stage):
     script = "setTimeout(() => { fetch('/logout', {method: 'POST'}); show('bye'); location = '/login' }, 8000)"
     result = stage.run(script, rule={"fields": {"v": "h1", "extra": LIST}})

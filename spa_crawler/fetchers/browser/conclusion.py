@@ -35,7 +35,8 @@ class Conclusion:
         readiness = self._readiness
         if not settled:
             await readiness.quiet(_FINAL, **first)
-        if not await self._complete() and not gathered and not await readiness.pursue(self._complete, _FINAL):
+        lacking = not await self._complete() and not gathered
+        if lacking and not await readiness.pursue(self._complete, _FINAL, may_scroll=True):
             await self._recover()
         elif not gathered:
             await self._outlast()
@@ -134,7 +135,7 @@ class Conclusion:
         if now.gaps and now.values and (doubtful := readiness.skipped - readiness.habits.harmless):
             self.warnings.append(f"did not wait for {', '.join(sorted(doubtful))}, which never answered on other pages")
         if now.placeholder:
-            self.warnings.append(f'"{now.placeholder}" looks like a placeholder')
+            self.warnings.append(f'"{now.placeholder[:80]}" looks like a placeholder')
 
 
 def _count(reading: Reading) -> int:

@@ -1,5 +1,6 @@
 """When a page is ready: after a load, a route change or a step. docs/readiness.md gives the rules in full."""
 
+import math
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ Condition = Callable[[], Awaitable[bool]]
 _MOST_HURRIES = 100
 _MOST_EARLIER_VIEWS = 6
 _MOST_LOOKS = 4
+_MOST_SCREENS = 50
 _SPARE_SECONDS = 1.5  # Of the deadline, kept for reading the page.
 
 
@@ -104,7 +106,7 @@ class Readiness:
                 if (report["text"] == before["text"] and not self.had_work) or not report["newNoise"]:
                     break
 
-    async def pursue(self, satisfied: Condition, always: dict[str, Any]) -> bool:
+    async def pursue(self, satisfied: Condition, always: dict[str, Any], may_scroll: bool = False) -> bool:
         """Follow every lead, the unsafe and the slow included, for something that the page is known to lack."""
         began, ahead = time.monotonic(), self.report["ahead"]
         patient = always | {"patient": True}
@@ -116,6 +118,10 @@ class Readiness:
                 return False
             if report["leads"] and may_hurry:
                 await self.quiet(always, long=True, hurry=True, reveal=True)
+            elif report["scrolls"] and may_scroll:
+                may_scroll = False
+                await self._page_through()
+                await self.quiet(always)
             elif report["noisy"] and may_hurry:
                 await self.quiet(always, look=True)
             elif doubtful and self._deadline.left > CUT_OFF + _SPARE_SECONDS:
@@ -132,6 +138,15 @@ class Readiness:
         self.habits.waited_in_vain(self.unanswered | self._silent)
         if complete:
             self.habits.harmless |= (self.unanswered | self.skipped) & set(self.habits.unanswering())
+
+    async def _page_through(self) -> None:
+        """Older lazy loaders listen for scrolling, and so name nothing to bring into view."""
+        at, end = (await self.quiet({"measure": True}))["screens"]
+        if end > 1:
+            for screen in range(min(math.ceil(end), _MOST_SCREENS)):
+                if self.time_left:
+                    await self.after_action(screen=screen, draw=True)
+            await self.after_action(screen=at, draw=True)
 
     async def _loaded(self, ignore: list[str]) -> None:
         # Bounded, so that a dead driver is noticed by the next call to it.

@@ -1,11 +1,12 @@
 """How complete a page looks, judged by what the rules make of it."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from spa_crawler.fetchers.protocol import Reader
 from spa_crawler.model import Page
-from spa_crawler.placeholders import is_placeholder
+from spa_crawler.placeholders import is_placeholder, stand_in_pictures
 
 _OWN_KEYS = ("_url", "_rule", "_warnings")
 
@@ -41,10 +42,12 @@ class Reading:
     def size(self) -> int:
         return sum(len(str(value)) for value in self.all_values() if value is not None) + len(self.links)
 
-    @property
+    @cached_property
     def placeholder(self) -> str | None:
-        """A value such as "Loading…"."""
-        return next(filter(is_placeholder, self.all_values()), None)
+        """A value such as "Loading…", or the address of a picture that stands in for another."""
+        pictures = stand_in_pictures((self.page.frame or self.page).body)
+        texts = (value for value in self.all_values() if isinstance(value, str))
+        return next((text for text in texts if is_placeholder(text) or text.endswith(pictures)), None)
 
     @property
     def wanting(self) -> bool:

@@ -20,6 +20,7 @@ function loadImages() {
   const due = [...new Set([...document.images, ...images.heard])].filter((image) => sourceOf(image) && !hasLoaded(image));
   if (!due.length) return false;
   images.rounds++;
+  state.depth = 0; // As after a request.
   due.forEach(pretendToLoad);
   stir();
   return true;

@@ -4,6 +4,8 @@ const SLICE_MS = 1000;
 const FREE_JUMP_MS = 50; // Python sees script loads, which we cannot; a longer jump waits for its word.
 const GRANTED_JUMP_MS = 250;
 const MOST_ANIMATION_ROUNDS = 8;
+const MOST_SIGHTS = 30;
+const THROTTLE_MS = 500;
 const PATIENCE_MS = { document: Infinity, request: settings.cutOffMs, task: settings.cutOffMs, channel: 3000 };
 
 const MODULES = "script[type=module], link[rel=modulepreload]";
@@ -55,11 +57,12 @@ async function watch() {
 }
 
 // Bring into view what the page draws only once it is seen.
-async function reveal() {
-  const targets = [...sight.targets].filter((target) => target.isConnected).slice(0, 30);
-  sight.targets.clear();
-  for (const target of targets) {
-    if (target.getBoundingClientRect().top < innerHeight) continue;
+async function reveal({ guess }) {
+  let left = MOST_SIGHTS;
+  for (const target of [...sight.targets]) {
+    if (left || guess) sight.targets.delete(target);
+    if (!left || !target.isConnected || target.getBoundingClientRect().top < innerHeight) continue;
+    left--;
     target.scrollIntoView({ block: "center", behavior: "instant" });
     await drawn(2);
   }
@@ -117,6 +120,8 @@ function begin() {
   state.depth = seen.animationRounds = images.rounds = 0;
   seen.rested = false;
   forgetCalls();
+  // A throttle answers the action from a timer that it had already set.
+  for (const timer of timers.values()) if (!timer.repeats && timer.delay <= THROTTLE_MS) timer.era = state.era;
 }
 
 function noise() {
@@ -137,10 +142,11 @@ async function settle(options, snapshot) {
   unpark();
   calls.holdWrites = Boolean(options.guess);
   if (options.route) begin(), route(options.route);
+  if (options.screen >= 0) scrollTo({ top: options.screen * innerHeight, behavior: "instant" });
   if (options.draw) await drawn(sight.observed ? 2 : 1);
   if (options.acted && seen.rested) forgetCalls(); // The action was a script's, and raised no event.
   seen.rested = false;
-  if (options.reveal) await reveal();
+  if (options.reveal) await reveal(options);
   if (options.look) await lookAhead(options);
   if (options.watch) await watch();
   const report = await quiet(options);
@@ -152,6 +158,7 @@ async function settle(options, snapshot) {
     live: calls.polls > 0 || real.now() - calls.heardAt < PATIENCE_MS.channel,
     leads: leads(),
     scrolls: noticesScrolling(),
+    screens: options.measure && [scrollY, document.scrollingElement?.scrollHeight ?? 0].map((y) => y / innerHeight),
     bytes: performance.getEntriesByType("navigation")[0]?.decodedBodySize ?? 0,
   });
   seen.waited.clear();
