@@ -31,3 +31,38 @@ def test_targets_in_a_virtual_list(site):
     markup = virtual_list(text="`<b class=card onclick='location.href = &quot;/p/${n}&quot;'>${n}</b>`", size=20)
     read = site.read(f"<h1>list</h1>{markup}", steps=SCROLL, follow=FOLLOW)
     assert read.paths == sorted(f"/p/{n}" for n in range(20))
+
+
+def remembering_pager(load, save):
+    script = f"""let page = +({load} ?? 0);
+        const draw = () => {{
+            list.innerHTML = [2 * page, 2 * page + 1].map(n =>
+                `<p class=card onclick="location = '/p/${{n}}'">${{n}}</p>`).join('');
+            next.disabled = page === 2 }};
+        next.onclick = () => {{ page++; draw(); {save} }}; draw()"""
+    return f"<div id=list></div><button id=next>Next</button><script>{script}</script>"
+
+
+PAGED = {"each": ".card", "steps": [{"click": {"css": "#next", "repeat": 9}}]}
+
+
+@pytest.mark.parametrize(
+    ("load", "save"),
+    [
+        ("localStorage.page", "localStorage.page = page"),
+        ("localStorage.page", "onpagehide = () => localStorage.page = page"),
+        ("(localStorage.place ??= 0)", "localStorage.place = page"),
+        ("sessionStorage.page", "sessionStorage.page = page"),
+        ("/page=(.)/.exec(document.cookie)?.[1]", "document.cookie = `page=${page}`"),
+    ],
+)
+def test_a_list_that_remembers_its_page_is_read_from_the_start_each_time(site, load, save):
+    for _ in range(2):
+        read = site.read(remembering_pager(load, save), follow=FOLLOW, **PAGED)
+        assert (read.values, read.paths) == ([str(n) for n in range(6)], [f"/p/{n}" for n in range(6)])
+        assert not read.page.warnings
+
+
+def test_a_credential_renewed_by_a_step_stays_and_a_list_that_begins_elsewhere_is_reported(site):
+    read = site.read(remembering_pager("localStorage.token", "localStorage.token = page"), follow=FOLLOW, **PAGED)
+    assert "the list began elsewhere" in read.page.warnings[0]

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from spa_crawler.errors import FetchError
+from spa_crawler.fetchers.browser.bookmark import Bookmark
 from spa_crawler.fetchers.browser.clicks import ListDestroyed, Targets
 from spa_crawler.fetchers.browser.frames import Frames
 from spa_crawler.fetchers.browser.locate import exists
-from spa_crawler.fetchers.browser.rows import LimitReached, OpenedRows, Rows, row_selectors
+from spa_crawler.fetchers.browser.rows import LimitReached, OpenedRows, Rows, Tracker, row_selectors
 from spa_crawler.fetchers.browser.scrolling import Watcher, refuse_virtual
 from spa_crawler.fetchers.browser.slots import Cause
 from spa_crawler.fetchers.browser.steps import Steps, gathers
@@ -56,7 +57,7 @@ async def interact(tab: "Tab", request: Request) -> Found:
 async def follow_clicks(tab: "Tab", request: Request) -> tuple[str, ...]:
     """Where the rule's `follow: {click}` targets lead. This spoils the page, so it comes after the snapshot."""
     rule = request.rule
-    selectors = [follow.click for follow in (rule.follow if rule else None) or () if follow.click]
+    selectors = _clicked(rule)
     if not (rule and selectors) or await _is_dead_end(tab, request, rule) or await _is_for_no_steps(tab, rule):
         return ()
     urls: dict[str, None] = {}
@@ -85,7 +86,9 @@ async def _click_each(tab: "Tab", request: Request, rule: Rule, targets: Targets
     fruitless = 0
     while fruitless < _MOST_FRUITLESS_LOADS:
         known = len(targets.urls)
-        tab.frame = tab.page.main_frame
+        if tab.frame.is_detached():
+            tab.frame = tab.page.main_frame
+        await tab.park()
         await tab.load(request.url)
         targets.start_over()
         with suppress(ListDestroyed):
@@ -103,8 +106,12 @@ async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) ->
         await tab.settle()
     for wait in rule.wait:
         await wait_for(tab, frames, wait, rule.where)
+    if rule.steps or rule.open:
+        tab.bookmark = tab.bookmark or await Bookmark.take(tab, rule)
     await steps.run(rule.steps[:start])
     await frames.require()
+    if start < len(rule.steps):
+        await _compare_beginnings(tab, rule)
     if check and not any(step.action == "scroll" for step in rule.steps):
         await refuse_virtual(tab, row_selectors(rule), rule.where, as_rows=True)
     await steps.run(rule.steps[start:], watcher)
@@ -112,6 +119,19 @@ async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) ->
         await watcher.look(Cause.DOWN)
     if check:
         await refuse_virtual(tab, _lists(rule), rule.where, as_rows=False)
+
+
+async def _compare_beginnings(tab: "Tab", rule: Rule) -> None:
+    """A site may keep the list's place where no bookmark reaches, as on its server."""
+    for selector in _clicked(rule):
+        shown = {one.content[:2] for one in await Tracker(tab, (selector,)).look(Cause.STEP) if one.content}
+        first = tab.first_targets.setdefault(selector, shown)
+        if first and first.isdisjoint(shown):
+            tab.warn(f'{rule.where}: loaded again, the list began elsewhere, so some of "{selector}" may be unclicked')
+
+
+def _clicked(rule: Rule | None) -> list[Selector]:
+    return [follow.click for follow in (rule.follow if rule else None) or () if follow.click]
 
 
 def _lists(rule: Rule) -> list[Selector]:

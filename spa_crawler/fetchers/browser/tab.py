@@ -10,6 +10,7 @@ from playwright.async_api import BrowserContext, CDPSession, Error, Frame, Page
 
 from spa_crawler.errors import Fault, FetchError
 from spa_crawler.fetchers import faults
+from spa_crawler.fetchers.browser.bookmark import Bookmark
 from spa_crawler.fetchers.browser.chromium import Chromium
 from spa_crawler.fetchers.browser.deadline import Deadline
 from spa_crawler.fetchers.browser.gate import Gate, Passage, Undrawn
@@ -24,7 +25,7 @@ from spa_crawler.fetchers.browser.traffic import Traffic
 from spa_crawler.fetchers.network import Network
 from spa_crawler.fetchers.protocol import Request
 from spa_crawler.model import Exchange
-from spa_crawler.rules import Matcher, Rule
+from spa_crawler.rules import Matcher, Rule, Selector
 
 _MOST_NAMED = 5
 _ONE_PIXEL = {"width": 1, "height": 1}
@@ -36,6 +37,8 @@ class Tab:
     readiness: Readiness
     warnings: list[str]
     waiting_for: str | None  # Named if the attempt times out.
+    bookmark: Bookmark | None  # From before the rule's steps.
+    first_targets: dict[Selector, set[tuple[str, ...]]]  # What `follow: {click}` matched before any list was paged.
 
     def __init__(
         self,
@@ -77,6 +80,7 @@ class Tab:
         deadline = Deadline(request.timeout)
         self.passage = self._gate.passage = Passage(request, deadline)
         self.readiness = Readiness(self.screen, self.traffic, habits, deadline)
+        self.bookmark, self.first_targets = None, {}
         self.start_over()
         # A page that fails or is cancelled half way may leave scripts running.
         reusable, self.reusable = self.reusable, False
@@ -193,9 +197,11 @@ class Tab:
                 await self._session.send("Emulation.setVisibleSize", size)
 
     async def park(self) -> None:
-        """Hold the page's timers while the tab is idle. Reading it for the last time has mostly done so already."""
-        if not self.screen.parked:
+        """Be done with the page: hold its timers, and undo what it stored of the steps."""
+        if not self.screen.parked:  # Reading it for the last time has mostly seen to that.
             await self.screen.ask({"ignore": [], "park": True, "timers": False})
+        if self.bookmark:
+            await self.bookmark.restore(self)
 
     async def screenshot(self) -> bytes:
         return b64decode((await self._session.send("Page.captureScreenshot"))["data"])
