@@ -18,6 +18,8 @@ _BLOCKS = (*HEADINGS, "div", "p", "ul", "ol", "dl", "table", "section")
 _NO_PAGE = re.compile(r"$|#(?![/!].)|javascript:|mailto:|tel:")
 _ONE_OF_MANY = re.compile(r"\.(tag|chip|keyword)$|^li\.(.*-)?tags?\b")  # Even if the pages seen have one each.
 _CONTROL = re.compile(r"btn|button|avatar", re.IGNORECASE)
+_ICON_WORDS = ("alt", "aria-label", "title")
+_YES_OR_NO = re.compile("true|false|yes|no", re.IGNORECASE)
 _MOST_TABLES = 10
 _PARAGRAPH = 80  # Characters.
 
@@ -57,6 +59,10 @@ class Column:
     @property
     def filled(self) -> float:
         return sum(map(bool, self.cells)) / len(self.cells)
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return self.attribute in _ICON_WORDS and all(map(_YES_OR_NO.fullmatch, self.texts))
 
     @property
     def varies(self) -> bool:
@@ -107,7 +113,7 @@ class _Finder:
         label = term_of(first, self.whole_pages) or label
         inner = list(self._within(slot, elements))
         if not shown.filled:
-            found = inner
+            found = (_ticks(slot) if label else []) or inner
         elif not is_top and (_is_control(shown) or _is_icon(shown)):
             found = [column for column in inner if column.attribute == "src"]
         elif not is_top and (label or is_cell(first)):
@@ -120,7 +126,7 @@ class _Finder:
         main = next((one for one in found if one.is_text), None) or next(iter(found), None)
         for column in found:
             # Of a heading such as "Actions", over what is the same in every row, nothing is worth keeping.
-            is_worth = column.varies or column.is_text
+            is_worth = column.varies or column.is_text or column.is_yes_or_no
             yield replace(column, label=label) if label and column is main and is_worth else column
 
     def _within(self, slot: Slot, elements: Sequence[Element]) -> Iterator[Column]:
@@ -147,6 +153,15 @@ class _Finder:
         if first.tag == "input" and first.get("type") == "checkbox":
             return [Column("checked", slot)]
         return having("aria-label", re.compile("$")) if first.get("role") == "img" and not text_of(first) else []
+
+
+def _ticks(slot: Slot) -> list[Column]:
+    """An icon whose caption says yes or no."""
+    for name in _ICON_WORDS:
+        column = Column(name, [[one for cell in row for one in cell.iter() if one.get(name)][:1] for row in slot])
+        if column.filled and column.is_yes_or_no:
+            return [column]
+    return []
 
 
 def _of_cell(shown: Column, inner: list[Column]) -> list[Column]:

@@ -1,6 +1,6 @@
 """Proposing a rule's fields, from columns of values."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -51,7 +51,8 @@ def propose_fields(
         if selector is None:
             continue
         scope = next(scope for scope, cells in zip(scopes, column.cells, strict=True) if cells)
-        name = names.get(place) or name_of(named, scope, {*taken, *fields, *names.values()}, document)
+        text = _text_of_link(column, fields.values())
+        name = names.get(place) or name_of(named, scope, {*taken, *fields, *names.values()}, document, text)
         keys: dict[str, Any] = keyed(selector)
         if column.attribute == OWN_TEXT:
             keys = keyed(f"{selector}/text()" if "xpath" in keys else f"{selector}::text")
@@ -82,6 +83,11 @@ def loosen(draft: Draft) -> None:
     for keys in required:
         if keys is not kept:
             keys["optional"] = True
+
+
+def _text_of_link(column: Column, fields: Iterable[Proposed]) -> str:
+    holders = (column.first, column.first.getparent()) if column.attribute == "href" else ()
+    return next((field.name for field in fields if field.column.is_text and field.column.first in holders), "")
 
 
 def _named_cells(column: Column, scopes: Sequence[Element]) -> list[list[Element]]:

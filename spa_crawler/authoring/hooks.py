@@ -16,6 +16,8 @@ _TELLING_ROLES = ("row", "listitem", "article", "option", "treeitem", "main")
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]*")
 # Card_title__x1B9z, _title_x1b9z_7, card--title---x1B9z
 _MODULE = re.compile(r"([A-Za-z][A-Za-z_-]*?(?:---|___)|[A-Za-z][A-Za-z-]*_[A-Za-z-]+__|_[A-Za-z-]+_)[\w-]{5,}")
+# authorName_yefp and tag_zVej, but not post_date or post_Date
+_SHORT_MODULE = re.compile(r"([a-z]+[A-Z][A-Za-z]*_|[a-z]+_(?![A-Za-z][a-z]+\d*$))[\w-]{4}")
 _GENERATED = re.compile(
     r"^(css|sc|jsx|svelte|astro|emotion|ng|chakra|mantine|m)[-_](?=\w)|^jss\d|\d{3}|\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]{2}"
     r"|^[a-z]{1,2}[A-Z]+[a-z]{0,2}[A-Z][A-Za-z]{0,3}$"
@@ -23,7 +25,7 @@ _GENERATED = re.compile(
 _UTILITY = re.compile(
     r"(position|display|col|offset|[mp][trblxyse]?|[wh]|(min|max)-[wh]|gap|space|z|cols|order|basis|grow|shrink|flex|grid|justify|items|align|self|"
     r"text|font|fw|fs|leading|tracking|bg|border|rounded|shadow|ring|opacity|overflow|d|float|top|left|right|bottom|"
-    r"transition|duration|cursor|object|aspect|line-clamp|whitespace|divide)-.*"
+    r"margin|padding|transition|duration|cursor|object|aspect|line-clamp|whitespace|divide)-.*"
     r"|flex|grid|block|inline(-.*)?|relative|absolute|fixed|sticky|border|rounded|shadow|truncate|underline|uppercase|"
     r"no-?style|unstyled|pointer|italic|hidden|container|clearfix|group|col|small|transition|"
     r"(.*[-_])?(active|selected|current|odd|even|first|last|open|focus(ed)?|hover|disabled|visible)|(is|has)-.*|.*(Visible|Selected|Active)"
@@ -211,7 +213,7 @@ def _positional(element: Element) -> str:
 def _class_hooks(classes: str) -> tuple[str, ...]:
     found = []
     for name in _STYLED.sub(r"\1", classes).split():
-        if module := _MODULE.fullmatch(name):
+        if module := _MODULE.fullmatch(name) or _SHORT_MODULE.fullmatch(name):
             found.append(f'[class*="{module[1]}"]')
         elif _is_chosen(name) and not _UTILITY.fullmatch(name):
             found.append(f".{name}")

@@ -25,7 +25,7 @@ _MUTE = set(
     "block body bottom box btn button caption card cell center class col column container content dark data default "  # noqa: SIM905
     "div entry external field flex grid header info inner internal item itemprop label large left light line link list "
     "main medium muted outer paper primary reference right role root row secondary section small span table test "
-    "testid text top typography value view wrap wrapper".split()
+    "testid text top typography url value view wrap wrapper".split()
 )
 _LOOKS = {
     "email": r"[^@\s]+@[^@\s]+\.\w+",
@@ -46,8 +46,11 @@ _SENTENCE = 3  # Spaces in a value.
 _MOST_VALUES = 100_000  # Read from the page's JSON calls.
 
 
-def name_of(column: Column, row: Element, taken: Collection[str], document: Document) -> str:
+def name_of(column: Column, row: Element, taken: Collection[str], document: Document, text: str = "") -> str:
+    """For a link, `text` is the name of the field that has its words."""
     names = [name for name in _names(column, row, taken, document) if name]
+    if text and ("url" in taken or column.many):
+        names.insert(0, f"{text.removesuffix('s') if column.many else text}_url")
     if column.many:
         names = [name if name.endswith("s") else re.sub(r"(?<=[^aeiou])y$", "ie", name) + "s" for name in names]
     numbered = (f"{names[0]}_{number}" for number in range(2, len(taken) + 3))
@@ -69,7 +72,7 @@ def _names(column: Column, row: Element, taken: Collection[str], document: Docum
         yield from (label, kind, *(f"{name}_{kind}" for names in words for name in names))
         return
     yield label
-    if column.attribute == "checked":
+    if column.attribute == "checked" or column.is_yes_or_no:
         yield "checked"
         return
     yield "content" if column.is_prose else "title" if column.first.tag == "h1" else ""

@@ -17,12 +17,13 @@ _NEXT = re.compile(
     re.IGNORECASE,
 )
 _MORE = re.compile(r"((load|show|view|see) more|more|mehr (laden|anzeigen)|voir plus|ver más)( \w+)?\W*", re.IGNORECASE)
-_ARROWS = ("›", ">", "→", "❯", "»")  # The last may also lead to the last page.
+_ARROWS = (*"›>→❯⟩〉▶►▸⇒➔➜", "»", ">>")  # The last two may also lead to the last page.
 _NEXT_IN_CODE = re.compile(
     r"(?<![a-z])next(?![a-z])|Next|(?i:(?<!double.)(chevron|arrow|angle|caret).?(right|forward))"
 )
 _PAGER = re.compile(r"pagin|pager|paging|page-?nav|table.*(footer|bottom)", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"([?&#/](?:page|p|pg|seite|offset|start)[=/-])\d+", re.IGNORECASE)
+_SECOND = re.compile(r"(page|index|[?&]p)[=/_-]?2(/|\.\w+)?($|&)", re.IGNORECASE)
 _CURRENT = (
     '[aria-current="page"]',
     '[aria-current="true"]',
@@ -84,6 +85,13 @@ def _onward(outside: Sequence[Element], numbers: Sequence[Element]) -> Iterator[
         after = _item(number).getnext()
         if after is not None and not text_of(after) and len(numbers) > 1:
             yield after
+    yield from (one for one in controls if _SECOND.search(one.get("href", "")) and _is_wordless(one))
+
+
+def _is_wordless(link: Element) -> bool:
+    """A sign that we do not know, or an icon in a pager."""
+    text = text_of(link)
+    return not re.search(r"\w", text) and (bool(text) or _is_in_pager(link))
 
 
 def _is_in_pager(element: Element) -> bool:

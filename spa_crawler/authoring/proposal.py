@@ -8,6 +8,7 @@ from typing import Any
 from spa_crawler import urls
 from spa_crawler.authoring import examples, layout
 from spa_crawler.authoring.columns import Column, columns_of
+from spa_crawler.authoring.featured import featured_selector
 from spa_crawler.authoring.fields import Proposed, add_fields, loosen, propose_fields
 from spa_crawler.authoring.growth import Trials
 from spa_crawler.authoring.hooks import selector_for, shared_selector
@@ -93,8 +94,10 @@ class Proposer:
 
     async def _of_list(self, url: str, document: Document, rows: Rows) -> list[Draft]:
         each, paging = _each(rows, document) or "", find_paging(document, rows.elements)
+        second = await self._fetch(paging.urls[:1])  # It may redirect, as to the same path with a slash.
+        further = list(dict.fromkeys([*paging.urls, *(page.url for page in second)]))
         listing = Draft("item", f"One record for each of the {len(rows.elements)} repeated elements on the page.")
-        listing.keys = {"match": list_pattern(document.url, paging.urls), "each": each}
+        listing.keys = {"match": list_pattern(document.url, further), "each": each}
         scopes = self._studied(rows)
         fields = self._fields(self._wanted, scopes, document, columns_of(scopes))
         add_fields(listing, fields)
@@ -111,13 +114,17 @@ class Proposer:
                 onward = {"click": _within(each, part or ".")} if len(targets) > 1 else None
         if "steps" in listing.keys or paging.follow or len(scopes) < len(rows.elements):
             loosen(listing)
+        if link and inner and inner != "." and (featured := featured_selector(rows.elements, listing, inner)):
+            loosen(listing)
+            listing.keys["each"], listing.remarks["each"] = f"{featured}, {each}", "With what is set above the list"
+            onward = f"{_within(featured, inner)}, {onward}"
         if paging.follow and link and len(_targets(link, document)) == len(rows.sample) >= _ENOUGH_FOR_KEY:
             for name in [field.name for field in fields if field.column == link]:
                 listing.keys["key"], listing.remarks["key"] = name, "A row that several pages show is written once"
                 listing.fields[name].pop("optional", None)
         drafts = [listing]
         follow = {"further pages of the list": paging.follow} if paging.follow else {}
-        if onward and (detail := await self._of_details(targets, listing, [document.url, *paging.urls])):
+        if onward and (detail := await self._of_details(targets, listing, [document.url, *further])):
             drafts.insert(0, detail)  # Its pattern is the narrower.
             follow["each row's own page"] = onward
         listing.keys["follow"] = next(iter(follow.values())) if len(follow) == 1 else list(follow.values()) or False

@@ -39,8 +39,10 @@ def type_of(column: Column, name: str, document: Document) -> dict[str, Any]:
     if column.is_prose:
         return {"type": "markdown"}
     keys: dict[str, Any] = {} if column.is_text else {"attr": column.attribute}
-    if column.attribute in ("href", "src", "checked"):
-        return keys | {"type": "boolean" if column.attribute == "checked" else "url"}
+    if column.attribute in ("href", "src"):
+        return keys | {"type": "url"}
+    if column.attribute == "checked" or column.is_yes_or_no:
+        return keys | {"type": "boolean"}
     texts = column.texts
     if caption_of(column):
         keys["regex"], texts = r":\s*(.+)", [text.partition(": ")[2] for text in texts]

@@ -167,3 +167,30 @@ async def test_a_wide_grid_gives_the_columns_between_its_ends(server):
     rows = "<div role=row style='position: relative; width: 1200px; height: 30px'></div>" * 3
     server.html("/", f"<div id=box style='width: 500px; overflow: auto'>{rows}</div><script>{script}</script>")
     assert await proposed_records(server, fetch="browser") == [{key: f"{key}{n}" for key in "abcdef"} for n in range(3)]
+
+
+def entry(n):
+    return f"""<article><h2><a href=/post-{n}>Post {n}</a></h2><span class=price>€{n}</span>
+        <a class=url href=/by/{n % 3}><span class=authorName_yefp>Author {n % 3}</span></a></article>"""
+
+
+@pytest.mark.parametrize("sign", ["⟩", "⟿"])
+async def test_a_blog_with_a_featured_post_and_a_second_page_that_redirects(server, sign):
+    def listed(*numbers):
+        return f"<ol id=posts>{''.join(f'<li>{entry(n)}' for n in numbers)}</ol>"
+
+    server.html("/", f"<aside id=featured>{entry(0)}</aside>{listed(1, 2, 3, 4)}<nav><a href=/page/2>{sign}</a></nav>")
+    server.redirect("/page/2", "/page/2/")
+    server.html("/page/2/", listed(5, 6))
+    for n in range(7):
+        server.html(f"/post-{n}", f"<h1>Post {n}</h1>")
+    records = await proposed_records(server)
+    assert sorted(record["title"] for record in records) == sorted([f"Post {n}" for n in range(7)] * 2)
+    assert [record["author_name"] for record in records if record.get("price") == 0] == ["Author 0"]
+
+
+@pytest.mark.parametrize("icon", ["<img src=/{0}.svg alt={0}>", "<span><svg aria-label={0}></svg></span>"])
+async def test_a_column_of_ticks_is_a_boolean(server, icon):
+    lines = "".join(f"<tr><td>{tea}<td>{icon.format(minutes > 3)}" for tea, _, minutes in TEAS)
+    server.html("/", f"<table><thead><tr><th>Tea<th>Strong</thead><tbody>{lines}</table>")
+    assert await proposed_records(server) == [{"tea": tea, "strong": minutes > 3} for tea, _, minutes in TEAS]
