@@ -106,6 +106,38 @@ def test_a_picture_that_is_replaced_whenever_it_loads_holds_nothing_up(stage):
     assert (result.value, result.page.warnings) == ("real", ())
 
 
+def test_a_preloaded_picture_with_two_addresses_loads_once(stage):
+    script = "Object.assign(new Image(), {onload: () => add('li'), srcset: '/a.png 2x', src: '/b.png'})"
+    script = f"const add = (tag) => document.querySelector('ul').innerHTML += `<${{tag}}>a`; {script}"
+    assert stage.run(script, "<ul></ul>", v=LIST).value == ["a"]
+
+
+@pytest.mark.parametrize("turn", ["photo.src = `/${n}.png`", "box.innerHTML = `<img src=/${n}.png onload=later()>`"])
+def test_a_slideshow_is_read_at_its_first_slide(stage, turn):
+    script = f"let n = 1; window.later = () => setTimeout(() => {{ show(`slide ${{++n}}`); {turn} }}, 2000)"
+    markup = "<h1>slide 1</h1><p id=box><img id=photo src=/1.png onload=later()></p>"
+    assert stage.run(script, markup).value == "slide 1"
+
+
+@pytest.mark.parametrize("length", [20, 10**6])
+def test_pictures_that_load_one_after_another(stage, length):
+    script = f"""let n = 0; (window.next = () => n++ < {length} && document.querySelector('ul')
+        .insertAdjacentHTML('beforeend', '<li>a<img src=/photo.png onload=next()>'))()"""
+    result = stage.run(script, "<ul></ul>", v=LIST)
+    assert (len(result.value), len(result.page.warnings)) == ((20, 0) if length == 20 else (101, 1))
+
+
+@pytest.mark.parametrize("optional", [False, True])
+@pytest.mark.parametrize("next_story", [False, True])
+def test_scrolling_takes_no_value_from_the_next_article(stage, optional, next_story):
+    more = f"<article>{'<h1>second</h1>' * next_story}<address>Ada</address></article>"
+    script = f"""new IntersectionObserver(([seen]) => seen.isIntersecting && !end.firstChild &&
+        (end.innerHTML = '{more}')).observe(end)"""
+    markup = "<article style='height:3000px'><h1>first</h1></article><div id=end></div>"
+    result = stage.run(script, markup, rule={"fields": {"v": "h1", "by": {"css": "address", "optional": optional}}})
+    assert (b"Ada" in result.page.body) is not next_story
+
+
 def test_a_hurried_timer_sends_no_beacon(stage):
     stage.server.json("/collect", 1)
     late = "setTimeout(() => navigator.sendBeacon('/collect') && fetch('/api').then(() => show('real')), 1900)"

@@ -196,9 +196,26 @@ def test_a_wheeled_list_that_keeps_its_rows_is_whole(site, steps):
     assert site.read(markup, each=".row", steps=steps).values == numbered(30)
 
 
+MOVING = {
+    "map": """let zoom = 1; const draw = () => box.innerHTML = [[100, 50], [300, 120], [200, 200], [200, 290], [450, 9]]
+        .map(([x, y], n) => `<p class=row style="position:absolute;margin:0;left:${x * zoom}px;top:${y * zoom}px">
+        row ${n}</p>`).join(''); box.onwheel = ({deltaY}) => { zoom *= deltaY > 0 ? 0.5 : 2; draw() }; draw()""",
+    "carousel": """box.innerHTML = [0, 1, 2, 3, 4].map(n => `<p class=row style="height:100px">row ${n}</p>`).join('');
+        box.onwheel = ({deltaY}) => deltaY > 0 ? box.append(box.firstChild) : box.prepend(box.lastChild)""",
+}
+
+
+@pytest.mark.parametrize("steps", [[], SCROLL], ids=["as it is", "scrolled"])
+@pytest.mark.parametrize("kind", MOVING)
+def test_what_the_wheel_only_rearranges_is_whole(site, kind, steps):
+    markup = f"<div id=box style='height:300px;overflow:clip;position:relative'></div><script>{MOVING[kind]}</script>"
+    assert site.read(markup, each=".row", steps=steps).values == numbered(5)
+
+
 ODD_LISTS = {
     "pinned sideways": virtual_list(IN_A_RING + "; all.style.position = 'sticky'; all.style.left = 0"),
     "pushed sideways": virtual_list(IN_A_RING + "; all.style.marginLeft = first > 12 ? '20px' : 0"),
+    "ever a little longer": virtual_list(IN_A_RING + "; all.style.paddingBottom = `${first}px`"),
     "rows with no box": virtual_list(
         "all.innerHTML = shown.map(n => `<div class=row style='display:contents'>"
         "<b style='${place(n)}'>${text(n)}</b></div>`).join('')"

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from spa_crawler.fetchers.browser.page_script import CUT_OFF
-from spa_crawler.fetchers.browser.readiness import Probe, Readiness, View
+from spa_crawler.fetchers.browser.page_script import CUT_OFF, IMAGE_ROUNDS
+from spa_crawler.fetchers.browser.readiness import Condition, Probe, Readiness, View
 from spa_crawler.fetchers.browser.reading import Reading
 
 _FINAL = {"snapshot": True, "park": True}
@@ -21,6 +21,7 @@ class Conclusion:
         readiness: Readiness,
         read: Callable[[View], Awaitable[Reading]],
         hold: Callable[[bool], None],
+        watch_items: Callable[[], Awaitable[Condition]],
     ) -> None:
         self.warnings: list[str] = []
         self.on_screen: Reading | None = None  # Where that is the reading given, but for values that never settle.
@@ -28,6 +29,7 @@ class Conclusion:
         self._readiness = readiness
         self._read = read
         self._hold = hold
+        self._watch_items = watch_items  # Scrolling may bring in the next article, with the value that this one lacks.
         self._now: Reading
 
     async def reach(self, gathered: bool, settled: bool, **first: Any) -> Reading:
@@ -35,12 +37,10 @@ class Conclusion:
         readiness = self._readiness
         if not settled:
             await readiness.quiet(_FINAL, **first)
-        lacking = not await self._complete() and not gathered
-        if lacking and not await readiness.pursue(self._complete, _FINAL, may_scroll=True):
-            await self._recover()
-        elif not gathered:
+        is_complete = await self._complete()
+        if not gathered and (is_complete or await self._pursue()):
             await self._outlast()
-            if self._now.gaps and not self._now.wanting:
+            if self._now.gaps and not self._now.wanting and readiness.report["leads"]:
                 await self._guess()
         self._account()
         return self._now
@@ -48,6 +48,16 @@ class Conclusion:
     async def _complete(self) -> bool:
         self._now = await self._read(self._probe.view)
         return not self._now.wanting
+
+    async def _pursue(self) -> bool:
+        own, is_mixed = self._now, await self._watch_items()
+        if not await self._readiness.pursue(self._complete, _FINAL, may_scroll=True):
+            await self._recover()
+        elif await is_mixed():
+            self._now = own
+        else:
+            return True
+        return False
 
     async def _recover(self) -> None:
         """A timer that we ran may have taken away what the page had shown."""
@@ -114,14 +124,14 @@ class Conclusion:
 
     async def _guess(self) -> None:
         """A gap may be right, so what long timers and lazy parts do is taken only if it fills one."""
-        readiness, best = self._readiness, self._now
+        readiness, best, is_mixed = self._readiness, self._now, await self._watch_items()
         self._hold(True)
         for _ in range(_MOST_GUESSES):
             if not (readiness.report["leads"] and best.gaps and readiness.time_left):
                 break
             await readiness.quiet(_FINAL | {"guess": True}, long=True, hurry=True, reveal=True)
             await self._complete()
-            if self._now.page.url == best.page.url and self._now.fills(best):
+            if self._now.page.url == best.page.url and self._now.fills(best) and not await is_mixed():
                 best = self._now
         self._hold(False)
         self._now = best
@@ -134,6 +144,11 @@ class Conclusion:
             self.warnings.append(f"no answer within {CUT_OFF:g}s from {', '.join(sorted(readiness.unanswered))}")
         if now.gaps and now.values and (doubtful := readiness.skipped - readiness.habits.harmless):
             self.warnings.append(f"did not wait for {', '.join(sorted(doubtful))}, which never answered on other pages")
+        if readiness.report["endlessImages"]:
+            self.warnings.append(
+                f"still adding images after {IMAGE_ROUNDS} in a row were said to have loaded; "
+                "take `image` out of `browser.block`"
+            )
         if now.placeholder:
             self.warnings.append(f'"{now.placeholder[:80]}" looks like a placeholder')
 

@@ -13,7 +13,7 @@ from spa_crawler.rules import Selector
 if TYPE_CHECKING:
     from spa_crawler.fetchers.browser.tab import Tab
 
-_NAMES = ("locate", "pointer", "wheel", "scrolling", "rows", "storage")
+_NAMES = ("locate", "pointer", "wheel", "scrolling", "rows", "items", "storage")
 _PARTS = [(files(__package__) / f"{name}.js").read_text("utf-8") for name in _NAMES]
 _VIRTUAL_HINT = (files(__package__) / "virtual_hint.js").read_text("utf-8")
 _TOOLS = 'window[Symbol.for("spa-crawler.tools")]'

@@ -10,6 +10,7 @@ from spa_crawler.fetchers.browser import trackers
 
 API = 'window[Symbol.for("spa-crawler.page")]'
 CUT_OFF = 10.0  # Seconds after which a request is taken never to answer; also the longest timer that is ever run.
+IMAGE_ROUNDS = 100  # Blocked images in a row, each added once the last was said to have loaded.
 _SHORT_TIMER = 2.0  # Timers up to this long are always run.
 _TOAST = 0.25  # The page is read before a timer this long is run, in case the timer takes something away.
 _LOOK_AHEAD = 3.0
@@ -30,6 +31,7 @@ def page_script(state: Mapping[str, Any] | None, now: float | None, popups: bool
         "now": now and round(now * 1000),
         "popups": popups,
         "blocksImages": blocks_images,
+        "imageRounds": IMAGE_ROUNDS,
     }
     return f"((settings) => {{\n{_source()}\n}})({json.dumps(settings)});"
 

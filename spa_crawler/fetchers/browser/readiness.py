@@ -142,9 +142,10 @@ class Readiness:
     async def _page_through(self) -> None:
         """Older lazy loaders listen for scrolling, and so name nothing to bring into view."""
         at, end = (await self.quiet({"measure": True}))["screens"]
+        give_up = time.monotonic() + CUT_OFF / 2
         if end > 1:
             for screen in range(min(math.ceil(end), _MOST_SCREENS)):
-                if self.time_left:
+                if self.time_left and time.monotonic() < give_up:
                     await self.after_action(screen=screen, draw=True)
             await self.after_action(screen=at, draw=True)
 

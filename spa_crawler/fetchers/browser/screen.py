@@ -16,7 +16,7 @@ from spa_crawler.urls import without_anchor
 
 _NAVIGATED = ("context was destroyed", "navigated or closed", "Cannot find context", "Cannot find default execution")
 _LISTS = ("pending", "overdue", "silent", "ignored", "answered", "waited")
-_FLAGS = ("busy", "noisy", "newNoise", "live", "leads")
+_FLAGS = ("busy", "noisy", "newNoise", "live", "leads", "endlessImages")
 _AGAIN_SECONDS = 0.005
 
 

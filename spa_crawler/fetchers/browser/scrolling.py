@@ -41,6 +41,8 @@ async def scroll(tab: "Tab", step: Step, watcher: Watcher | None) -> None:
             continue
         tab.restart_deadline()
         await tab.settle()
+        if move == "trial":
+            continue
         changed = await watcher.look(Cause.ACROSS if move == "across" else Cause.DOWN) if watcher else False
         reply = {"changed": changed, "virtual": bool(tracker and tracker.slots.virtual)}
     tab.warn(f"{step.where}: stopped at the limit of {limits.MAX_SCROLL_MOVES:,} screens; the list goes on")

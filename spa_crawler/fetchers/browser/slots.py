@@ -88,11 +88,11 @@ class Slots:
         return changed
 
     def _after_move(self, look: Look, before: dict[int, Sighting], cause: Cause) -> None:
-        changed, shifted = look.changed, look.extent != self._extent
+        changed, shifted = look.changed, abs(look.extent - self._extent)
         anchored = len(self.live) > len(changed)
         if cause is Cause.DOWN and not anchored:
             _follow_sidestep(before, changed)
-        drift = 0 if anchored else _drift(list(before.values()), changed, shifted)
+        drift = 0 if anchored else _drift(list(before.values()), changed, shifted > 0)
         self._recycles = self._recycles or _reuses_elements(before, changed, drift, shifted)
 
         for one in changed:
@@ -216,15 +216,16 @@ def _drift(old: list[Sighting], new: list[Sighting], shifted: bool) -> int:
     return moves.most_common(1)[0][0] if moves else 0
 
 
-def _reuses_elements(before: dict[int, Sighting], changed: list[Sighting], drift: int, shifted: bool) -> bool:
+def _reuses_elements(before: dict[int, Sighting], changed: list[Sighting], drift: int, shifted: int) -> bool:
+    """`shifted`: by how much the list has grown or shrunk, which may have pushed rows as far."""
     kept = [(before[one.element], one) for one in changed if one.element in before and "y" not in one.pinned]
     earlier, later = _unique(before.values()), _unique(changed)
     for was, now in kept:
         if was.content != now.content and now.content in earlier and was.content and now.content in later:
             return True  # It shows what another element showed.
         jump = max(abs(now.y - was.y - drift), 0 if "x" in now.pinned else abs(now.x - was.x))
-        if not shifted and was.height and now.height and jump >= max(now.height, 150 * (was.content == now.content)):
-            return True  # It has jumped, further than an entrance animation goes, while the layout stood still.
+        if was.height and now.height and jump - shifted >= max(now.height, 150 * (was.content == now.content)):
+            return True  # It has jumped, further than an entrance animation goes.
     order = sorted((was.y, now.y) for was, now in kept if was.height and now.height and was.x == now.x == kept[0][0].x)
     return any(above > below for (_, above), (_, below) in pairwise(order))
 

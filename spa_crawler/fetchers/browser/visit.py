@@ -2,11 +2,13 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from spa_crawler.errors import Fault, FetchError
 from spa_crawler.fetchers.browser.conclusion import Conclusion
 from spa_crawler.fetchers.browser.interact import Found, follow_clicks, interact, needs_interaction
+from spa_crawler.fetchers.browser.items import watch_items
 from spa_crawler.fetchers.browser.readiness import View
 from spa_crawler.fetchers.browser.reading import Reading
 from spa_crawler.fetchers.browser.routing import Routers, may_be_stale, within_reach
@@ -86,7 +88,7 @@ class Visit:
         return reading
 
     async def _read_settled(self, settled: bool = False, **first: Any) -> Reading:
-        tab = self._tab
+        tab, rule = self._tab, self._request.rule
         self._rows, self._links = None, ()
         if self._interactive:
             if not settled:
@@ -94,13 +96,13 @@ class Visit:
             found = await self._interact()
             self._rows, self._links, settled, first = found.rows, tuple(found.links), False, {}
             tab.waiting_for = None
-        conclusion = Conclusion(tab.screen, tab.readiness, self._read, self._hold)
+        conclusion = Conclusion(tab.screen, tab.readiness, self._read, self._hold, partial(watch_items, tab, rule))
         reading = await conclusion.reach(self._rows is not None, settled, **first)
         self._on_screen = conclusion.on_screen
         for warning in conclusion.warnings:
             tab.warn(warning)
         may_be_virtual = tab.readiness.report["scrolls"] or tab.readiness.report["noisy"]
-        if may_be_virtual and not self._interactive and needs_interaction(self._request.rule):
+        if may_be_virtual and not self._interactive and needs_interaction(rule):
             await self._interact()  # It only checks that no list is virtualised.
         return reading
 

@@ -2,6 +2,7 @@
 (({ find, lineage, parentOf, holds, isShown, rectOf, textOf }) => {
   const STRIDE = 0.5; // Lists scale the wheel as they like, so this leaves more room than scrolling does.
   const MOST_MEASURED = 2000;
+  const MOST_TRIAL_TURNS = 6;
   const distances = new Map(); // From a box to how far its rows have been moved.
 
   const topOf = (element) => rectOf(element).top;
@@ -20,7 +21,9 @@
     if (!clip) return null;
     const rects = items.map(rectOf);
     const lowest = rects.reduce((one, other) => (other.bottom > one.bottom ? other : one));
-    const stacked = rects.filter(({ left }) => Math.abs(left - lowest.left) < 2).length > 1;
+    // A map's pins also fill their box, and the wheel zooms them.
+    const columns = Map.groupBy(rects, ({ left }) => Math.round(left));
+    const stacked = [...columns.values()].filter((column) => column.length === 1).length <= rects.length / 2;
     return stacked && lowest.bottom + lowest.height >= bottomOf(clip) ? clip : null;
   }
 
@@ -51,49 +54,77 @@
         // Values that change where they stand are no movement.
         const shifted = after.some(({ top, text }) => !places.has(top) || (texts.has(text) && !same.has(`${top} ${text}`)));
         const lost = before.some(({ item, text }) => !item.isConnected || textOf(item) !== text);
-        return { moved: shifted || Math.abs(distance() - from) >= 1, lost };
+        // A carousel or a ticker only shows the same rows in another order.
+        const others = after.some(({ text }) => !texts.has(text)) || texts.size < before.length;
+        const look = texts.size === before.length && JSON.stringify(after.map(({ top, text }) => [top, text]));
+        return { moved: shifted || Math.abs(distance() - from) >= 1, renewed: lost && others, look, alike: texts.size === 1 };
       };
     }
-    return { box, scrolled, distance, extent, turn };
+
+    // The screens that it takes to get past the rows that are drawn ahead.
+    function reach() {
+      const overhang = Math.max(0, ...pick().slice(-MOST_MEASURED).map((item) => bottomOf(item) - bottomOf(box)));
+      return STRIDE + overhang / box.clientHeight;
+    }
+    return { box, scrolled, distance, extent, turn, reach, count: () => pick().length };
   }
 
-  // Covers the list as scrolling.js covers a box. Returns the box, or null if the wheel does nothing but scroll it.
+  // Whether the wheel brings other rows. Nothing is read meanwhile, and the wheel is turned back.
+  function* bringsRows(list) {
+    const [count, scrolled, reach] = [list.count(), list.scrolled(), list.reach()];
+    for (const screens of [reach, -reach]) {
+      let [turns, brought] = [0, false];
+      while (!brought && turns < MOST_TRIAL_TURNS && list.scrolled() === scrolled) {
+        const outcome = list.turn(screens);
+        yield "trial";
+        const { moved, renewed, alike } = outcome();
+        if (!moved) break;
+        turns++;
+        brought = renewed || alike || list.count() > count;
+      }
+      const scrolls = list.scrolled() !== scrolled;
+      for (; turns; turns--) list.turn(-screens), yield "trial";
+      if (brought || scrolls) return !scrolls;
+    }
+    return false;
+  }
+
+  // Covers the list as scrolling.js covers a box. Returns the box, or null if the wheel is not what it takes.
   function* spin(rows) {
     const list = wheeledList(() => find(rows));
     if (!list) return null;
-    const [start, scrolled] = [list.distance(), list.scrolled()];
+    const start = list.distance();
     if (!distances.has(list.box)) distances.set(list.box, () => list.distance() - start);
-    let [turned, goal] = [false, list.extent()];
+    if (!(yield* bringsRows(list))) return null;
+    let goal = list.extent();
     yield "down"; // So that the rows are seen where they start.
     for (const screens of [-STRIDE, STRIDE]) {
-      for (;;) {
+      for (const looks = new Set(); ; ) {
         const outcome = list.turn(screens);
         yield "down";
-        if (list.scrolled() !== scrolled) return null;
-        if (!outcome().moved) break;
-        turned = true;
+        const { moved, look } = outcome();
+        if (!moved || looks.has(look)) break; // It may go round and round.
+        if (look) looks.add(look);
         if (list.extent() > goal && list.distance() + 2 * list.box.clientHeight >= goal) {
           goal = list.extent();
           yield "more";
         }
       }
     }
-    return turned ? list.box : null;
+    return list.box;
   }
 
   // Returns a function that tells, once the page has settled, whether the list is virtualised, and turns the wheel back.
   function probeWheel(pick) {
     const list = wheeledList(pick);
     if (!list) return null;
-    const [items, extent] = [pick(), list.extent()];
-    const overhang = Math.max(0, ...items.slice(-MOST_MEASURED).map((item) => bottomOf(item) - bottomOf(list.box)));
-    const screens = STRIDE + overhang / list.box.clientHeight;
+    const [count, extent, screens] = [list.count(), list.extent(), list.reach()];
     const outcome = list.turn(screens);
     return () => {
-      const { moved, lost } = outcome();
-      const filled = pick().length > items.length && list.extent() === extent;
+      const { moved, renewed } = outcome();
+      const filled = list.count() > count && list.extent() === extent;
       if (moved) list.turn(-screens);
-      return moved && (lost || filled);
+      return moved && (renewed || filled);
     };
   }
 

@@ -2,25 +2,30 @@
 // stand-in for the real address. So each is said to have loaded.
 
 const PRETENDED = { complete: true, naturalWidth: 800, naturalHeight: 600, width: 800, height: 600 };
-const MOST_IMAGE_ROUNDS = 8; // A webcam's picture is replaced as soon as it has loaded.
-const images = { loaded: new WeakMap(), heard: new Set(), rounds: 0 };
+const MOST_RELOADS = 8; // In quick succession. A webcam's picture is replaced as soon as it has loaded.
+const RELOAD_MS = 250;
+const FIRST_ROUNDS = 3;
+const images = { loaded: new WeakMap(), heard: new Set(), rounds: 0, endless: false };
 
 const sourceOf = (image) => (image.getAttribute("src") ?? "") + (image.getAttribute("srcset") ?? "");
-const hasLoaded = (image) => images.loaded.get(image) === sourceOf(image);
+const hasLoaded = (image) => images.loaded.get(image)?.source === sourceOf(image);
+const isDue = (image) => sourceOf(image) && !hasLoaded(image) && !(images.loaded.get(image)?.reloads >= MOST_RELOADS);
 
 function pretendToLoad(image) {
-  images.loaded.set(image, sourceOf(image));
+  const [last, at] = [images.loaded.get(image), clock.now()];
+  images.loaded.set(image, { source: sourceOf(image), at, reloads: at - last?.at < RELOAD_MS ? last.reloads + 1 : 0 });
   image.dispatchEvent(new Event("load"));
 }
 
 // Those in the page. Returns whether any was new.
 function loadImages() {
-  if (!settings.blocksImages || images.rounds >= MOST_IMAGE_ROUNDS) return false;
+  if (!settings.blocksImages) return false;
   for (const image of images.heard) if (!image.isConnected) images.heard.delete(image);
-  const due = [...new Set([...document.images, ...images.heard])].filter((image) => sourceOf(image) && !hasLoaded(image));
-  if (!due.length) return false;
-  images.rounds++;
-  state.depth = 0; // As after a request.
+  const due = [...new Set([...document.images, ...images.heard])].filter(isDue);
+  images.endless = due.length > 0 && images.rounds >= settings.imageRounds;
+  if (!due.length || images.endless) return false;
+  // The first few count as requests do. Later ones may be a slideshow's, which is recurring work.
+  if (!due.every((image) => images.loaded.has(image)) && images.rounds++ < FIRST_ROUNDS) state.depth = 0;
   due.forEach(pretendToLoad);
   stir();
   return true;
@@ -30,7 +35,7 @@ function loadImages() {
 function preload(image) {
   if (image.isConnected || !sourceOf(image)) return;
   const item = startBrief("task", "an image");
-  real.setTimeout(() => unlessParked(() => (finish(item), image.isConnected || pretendToLoad(image))));
+  real.setTimeout(() => unlessParked(() => (finish(item), image.isConnected || hasLoaded(image) || pretendToLoad(image))));
 }
 
 if (settings.blocksImages) {

@@ -157,6 +157,7 @@ async function settle(options, snapshot) {
     waited: [...seen.waited],
     live: calls.polls > 0 || real.now() - calls.heardAt < PATIENCE_MS.channel,
     leads: leads(),
+    endlessImages: images.endless,
     scrolls: noticesScrolling(),
     screens: options.measure && [scrollY, document.scrollingElement?.scrollHeight ?? 0].map((y) => y / innerHeight),
     bytes: performance.getEntriesByType("navigation")[0]?.decodedBodySize ?? 0,
