@@ -18,6 +18,8 @@ _BLOCKS = (*HEADINGS, "div", "p", "ul", "ol", "dl", "table", "section")
 _NO_PAGE = re.compile(r"$|#(?![/!].)|javascript:|mailto:|tel:")
 _ONE_OF_MANY = re.compile(r"\.(tag|chip|keyword)$|^li\.(.*-)?tags?\b")  # Even if the pages seen have one each.
 _CONTROL = re.compile(r"btn|button|avatar", re.IGNORECASE)
+TICK = "check"  # In the class of an icon.
+_MARK = re.compile(rf"-({TICK}|times|x|xmark|close|cross|minus)\b")
 _ICON_WORDS = ("alt", "aria-label", "title")
 _YES_OR_NO = re.compile("true|false|yes|no", re.IGNORECASE)
 _MOST_TABLES = 10
@@ -62,6 +64,8 @@ class Column:
 
     @property
     def is_yes_or_no(self) -> bool:
+        if self.attribute == "class":
+            return {match[1] == TICK if (match := _MARK.search(text)) else None for text in self.texts} == {True, False}
         return self.attribute in _ICON_WORDS and all(map(_YES_OR_NO.fullmatch, self.texts))
 
     @property
@@ -156,9 +160,10 @@ class _Finder:
 
 
 def _ticks(slot: Slot) -> list[Column]:
-    """An icon whose caption says yes or no."""
-    for name in _ICON_WORDS:
-        column = Column(name, [[one for cell in row for one in cell.iter() if one.get(name)][:1] for row in slot])
+    """An icon whose caption or class says yes or no."""
+    for name in (*_ICON_WORDS, "class"):
+        icons = ([one for cell in row for one in cell.iter() if one.get(name)] for row in slot)
+        column = Column(name, [row[-1:] for row in icons])
         if column.filled and column.is_yes_or_no:
             return [column]
     return []

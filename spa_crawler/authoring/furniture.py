@@ -24,7 +24,7 @@ _WORDS = (
     "cookie",
     "skiplink",
 )
-_CONTENT = './/main | .//*[@role="main" or @role="columnheader"] | .//thead'
+_CONTENT = './/main | .//*[@role="main" or @role="columnheader"] | .//thead | .//tr[th][td]'
 _OWN_WORDS = ".//text()[normalize-space()][not(ancestor::a or ancestor::script or ancestor::style or ancestor::head)]"
 
 

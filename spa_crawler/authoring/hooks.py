@@ -182,7 +182,7 @@ def _by_label(element: Element, lineage: Sequence[Element], is_page: bool) -> It
             label is not None
             and 0 < len(text) < 40
             and '"' not in text
-            and (label.tag == "dt" or label.getprevious() is None)
+            and (label.tag in ("dt", "th") or label.getprevious() is None)
         ):
             inner = f"//{element.tag!s}" if distance else ""
             yield f'.//{label.tag!s}[normalize-space()="{text}"]/following-sibling::{step.tag!s}[1]{inner}'[is_page:]

@@ -84,6 +84,8 @@ class Proposer:
                     return rows
             return None
         best = next(found, None)
+        if best and best.in_furniture and best.is_rich:
+            best = Rows(best.members, in_furniture=False)
         if best and best.in_furniture:  # On a bare front page, the menu is the way in.
             is_front = layout.is_bare(document) or layout.is_preface(document)
             return best if is_front and self._detail_link(best, document) else None

@@ -19,6 +19,8 @@ _NO_ROWS = (*HEADINGS, "option", "br", "dt", "button", "tbody")
 _NO_CONTENT = ("pre", "code", "thead", "tfoot", "p")
 _ROW_NAME = re.compile(r"(card|item|product|result|tile|post|article|row)(-root)?$", re.IGNORECASE)
 _FEWEST = 3
+_RICH = 3  # Values in a row.
+_RICH_ROWS = 8
 _SAMPLE = 60
 _LOOKED_AT = 25
 _MOST_KINDS = 30  # Of siblings, which are compared with each other.
@@ -40,6 +42,12 @@ class Rows:
     @cached_property
     def columns(self) -> list[Column]:
         return columns_of(self.sample)
+
+    @property
+    def is_rich(self) -> bool:
+        """More than a menu holds, as in the list beside a mail reader's message."""
+        values = sum(column.is_text and column.varies and column.filled == 1 for column in self.columns)
+        return values >= _RICH and len(self.elements) >= _RICH_ROWS
 
     @cached_property
     def promise(self) -> float:

@@ -32,6 +32,8 @@ def is_term(element: Element) -> bool:
     """The first half of a label and its value."""
     if element.tag == "dt":
         return True
+    if element.tag == "th" and _has_pairs(next(element.iterancestors())):
+        return True
     if element.getprevious() is not None or len(list(islice(element.itersiblings(), 2))) != 1:
         return False
     is_called_so = bool(_LABEL.search(element.get("class", ""))) and len(element) < 2
@@ -57,6 +59,10 @@ def headings_of(row: Element) -> dict[Element, str]:
     return dict(zip(cells, _by_position(headings), strict=False)) | found
 
 
+def _has_pairs(line: Element) -> bool:
+    return [cell.tag for cell in line] == ["th", "td"] * (len(line) // 2)
+
+
 def _has_heading(element: Element) -> bool:
     return any(map(_is_heading, element))
 
@@ -70,6 +76,7 @@ def _nearest_headings(row: Element) -> list[Element]:
     for step in (row, *islice(row.iterancestors(), _FARTHEST)):
         for before in filterfalse(is_unseen, step.itersiblings(preceding=True)):
             lines = [one for one in before.iter() if is_heading_row(one) or _is_in_head(one)]
+            lines = [line for line in lines if len(line) > 1 or len(row) == 1]  # Else it heads a group of rows.
             if found := [cell for line in lines for cell in line if _is_heading(cell) or is_cell(cell)]:
                 return found
     return []

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from spa_crawler.authoring.columns import Column
+from spa_crawler.authoring.columns import TICK, Column
 from spa_crawler.extract import Document, Unreadable
 from spa_crawler.extract.dates import read_date
 from spa_crawler.extract.numbers import read_number
@@ -42,7 +42,7 @@ def type_of(column: Column, name: str, document: Document) -> dict[str, Any]:
     if column.attribute in ("href", "src"):
         return keys | {"type": "url"}
     if column.attribute == "checked" or column.is_yes_or_no:
-        return keys | {"type": "boolean"}
+        return keys | ({"regex": TICK} if column.attribute == "class" else {}) | {"type": "boolean"}
     texts = column.texts
     if caption_of(column):
         keys["regex"], texts = r":\s*(.+)", [text.partition(": ")[2] for text in texts]

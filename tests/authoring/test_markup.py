@@ -29,6 +29,7 @@ TABLES = {
     "a hidden row to measure by": TABLE.replace("<tbody>", "<tbody><tr aria-hidden=true><th>x<th>x<th>x"),
     "headings in two lines": TABLE.replace(HEAD, "<tr><th rowspan=2>Tea<th colspan=2>All<tr><th>Origin<th>Minutes"),
     "a row that spans the columns": TABLE.replace("<tbody>", "<tbody><tr><td colspan=3>Loose leaf"),
+    "a heading over a group of rows": TABLE.replace("<tbody>", "<tbody><tr><th colspan=3>Loose leaf"),
     "buttons in every row": TABLE.replace("<tr><th>", "<tr><th>Do<th>").replace("<tr><td>", "<tr><td><a>Edit</a><td>"),
     "roles": boxes("role=row", "role=columnheader", "role=row", "role=gridcell"),
     "plain boxes": boxes("class='line head'", "", "class=line", ""),
@@ -189,8 +190,22 @@ async def test_a_blog_with_a_featured_post_and_a_second_page_that_redirects(serv
     assert [record["author_name"] for record in records if record.get("price") == 0] == ["Author 0"]
 
 
-@pytest.mark.parametrize("icon", ["<img src=/{0}.svg alt={0}>", "<span><svg aria-label={0}></svg></span>"])
+@pytest.mark.parametrize(
+    "icon", ["<img src=/{0}.svg alt={0}>", "<span><svg aria-label={0}></svg></span>", "<i class=fa-{1}></i>"]
+)
 async def test_a_column_of_ticks_is_a_boolean(server, icon):
-    lines = "".join(f"<tr><td>{tea}<td>{icon.format(minutes > 3)}" for tea, _, minutes in TEAS)
+    lines = "".join(
+        f"<tr><td>{tea}<td>{icon.format(minutes > 3, 'check' if minutes > 3 else 'times')}" for tea, _, minutes in TEAS
+    )
     server.html("/", f"<table><thead><tr><th>Tea<th>Strong</thead><tbody>{lines}</table>")
     assert await proposed_records(server) == [{"tea": tea, "strong": minutes > 3} for tea, _, minutes in TEAS]
+
+
+async def test_a_list_in_a_sidebar_and_pairs_in_a_form(server):
+    rows = "".join(f"<li><a href=/mail/{n}><b>Note {n}</b><i>to{n}@shop.example</i><u>{n} kB</u></a>" for n in range(9))
+    server.html("/", f"<div class=sidebar><ul>{rows}</ul></div><main><h2>Welcome</h2><p>Choose a message.</p></main>")
+    for n in range(9):
+        form = f"<form><table><tr><th>Folder<td>Box {n}<th>Priority<td>{n}</table></form>"
+        server.html(f"/mail/{n}", f"{form}{PROSE[:110]}")
+    records = await proposed_records(server)
+    assert len(records) == 18 and {"folder": "Box 4", "priority": 4} in records
