@@ -15,10 +15,7 @@ _LIKELY = re.compile(rf"\W*+(?:{_WAITING}\b.{{0,20}})?|\w+(?: \w+)? ?{_DOTS}", r
 _LATER_SOURCE = re.compile(rb' data-(?:src|srcset|original|lazy|lazy-src)="([^"]+)"')
 _IMAGE = re.compile(rb'<img [^>"]*(?:"[^"]*"[^>"]*)*>')
 _SOURCE = re.compile(rb' src="([^"]+)"')
-_BLANK = re.compile(
-    rb"^data:|(^|/)(im(g|age)[-_]?)?(blank|placeholder|spacer|loading|lazy(.?load)?)([-_]?im(g|age))?[-_\dx]*\.\w+(\?|$)",
-    re.IGNORECASE,
-)
+_BLANK = re.compile(rb"^data:|(?<![a-z])(blank|placeholder|spacer|loading|lazy(load)?)(?![a-z])[^/]*$", re.IGNORECASE)
 
 
 def stand_in_pictures(snapshot: bytes) -> tuple[str, ...]:

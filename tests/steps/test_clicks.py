@@ -52,6 +52,7 @@ PAGED = {"each": ".card", "steps": [{"click": {"css": "#next", "repeat": 9}}]}
         ("localStorage.page", "localStorage.page = page"),
         ("localStorage.page", "onpagehide = () => localStorage.page = page"),
         ("(localStorage.place ??= 0)", "localStorage.place = page"),
+        ("localStorage.authorsPage", "localStorage.authorsPage = page"),
         ("sessionStorage.page", "sessionStorage.page = page"),
         ("/page=(.)/.exec(document.cookie)?.[1]", "document.cookie = `page=${page}`"),
     ],
@@ -63,6 +64,14 @@ def test_a_list_that_remembers_its_page_is_read_from_the_start_each_time(site, l
         assert not read.page.warnings
 
 
-def test_a_credential_renewed_by_a_step_stays_and_a_list_that_begins_elsewhere_is_reported(site):
-    read = site.read(remembering_pager("localStorage.token", "localStorage.token = page"), follow=FOLLOW, **PAGED)
+@pytest.mark.parametrize(
+    ("load", "save"),
+    [
+        ("localStorage.authToken", "localStorage.authToken = page"),
+        ("localStorage.user?.at(-3)", "localStorage.user = JSON.stringify({refreshToken: `r${page}`})"),
+        ("/who=(.)/.exec(document.cookie)?.[1]", "document.cookie = `who=${String(page).repeat(32)}`"),
+    ],
+)
+def test_a_credential_renewed_by_a_step_stays_and_a_list_that_begins_elsewhere_is_reported(site, load, save):
+    read = site.read(remembering_pager(load, save), follow=FOLLOW, **PAGED)
     assert "the list began elsewhere" in read.page.warnings[0]

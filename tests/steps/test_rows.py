@@ -288,3 +288,18 @@ def test_click_all_on_tabs_gathers_each_tab(site):
     markup = """<b onclick="list.innerHTML = '<li>a<li>b'">1</b><b onclick="list.innerHTML = '<li>c<li>d'">2</b>
         <ul id=list><li>a<li>b</ul>"""
     assert site.read(markup, each="li", steps=[{"click": {"css": "b", "all": True}}]).values == [*"abcd"]
+
+
+def test_columns_that_are_balanced_anew_repeat_no_row(site):
+    markup = """<div id=all style="columns:3"></div><script>let n = 0; (onscroll = () => {
+        if (n < 60 && scrollY + innerHeight > all.offsetHeight - 100) for (const end = n + 15; n < end; n++)
+            all.insertAdjacentHTML('beforeend',
+                `<div class=row style="break-inside:avoid;height:${200 + n * 30 % 100}px">row ${n}</div>`)
+        })()</script>"""
+    assert sorted(site.read(markup, each=".row", steps=SCROLL).values) == sorted(numbered(60))
+
+
+def test_a_pager_whose_rows_wait_for_one_reused_picture(site):
+    markup = """<img id=photo src=/0 onload="caption.textContent = `row ${n}`"><p id=caption class=row></p>
+        <script>let n = 0</script><button onclick="photo.src = `/${++n}`; this.disabled = n === 14">Next</button>"""
+    assert site.read(markup, each=".row", steps=[{"click": {"css": "button", "repeat": 50}}]).values == numbered(15)

@@ -1,4 +1,4 @@
-"""Undoing what a site remembers of a rule's steps, so that the next load does not begin where they ended."""
+"""Undoing what a site remembers of how far a list was read, so that the next load does not begin there."""
 
 import re
 from collections.abc import Mapping
@@ -6,47 +6,47 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from spa_crawler.fetchers.browser.locate import call
-from spa_crawler.rules import Rule
 
 if TYPE_CHECKING:
     from spa_crawler.fetchers.browser.tab import Tab
 
-# A credential may have been renewed meanwhile, and its old value would end the session.
-_KEPT = re.compile(r"auth|token|jwt|oidc|msal|sess|[cx]srf|sid$", re.IGNORECASE)
+_CREDENTIAL_NAME = re.compile(r"(auth|token|jwt|sess|session|sid|[cx]srf)(?-i:(?![a-z]))", re.IGNORECASE)
+_CREDENTIAL = re.compile(r'[\w+/=~-]{24,}|token\\*":\\*"[^"]*', re.IGNORECASE)
 
 Cookies = dict[tuple[str, str, str], Mapping[str, Any]]
 
 
 @dataclass(frozen=True, slots=True)
 class Bookmark:
-    storage: Any
-    cookies: Cookies | None
+    origin: str
+    storage: dict[str, str]
+    cookies: Cookies
 
     @classmethod
-    async def take(cls, tab: "Tab", rule: Rule) -> Self:
-        """Cookies are put back only after a pager: they serve too much else to be touched on every page."""
-        pages = any(step.repeat is not None for step in rule.steps)
-        return cls(await call(tab, "stored"), await _cookies(tab) if pages else None)
+    async def take(cls, tab: "Tab") -> Self:
+        origin, entries = await call(tab, "stored")
+        found = await tab.page.context.cookies()
+        cookies: Cookies = {(one["name"], one["domain"], one["path"]): one for one in found if not one["httpOnly"]}
+        return cls(origin, dict(entries), cookies)
 
     async def restore(self, tab: "Tab") -> None:
         """For a parked page, whose timers can store nothing more."""
-        if not tab.frame.is_detached():
-            await call(tab, "storeAgain", self.storage, _KEPT.pattern)
-        if self.cookies is None:
-            return
-        context, now = tab.page.context, await _cookies(tab)
-        for name, domain, path in now.keys() - self.cookies.keys():
-            await context.clear_cookies(name=name, domain=domain, path=path)
-        changed: Any = [was for key, was in self.cookies.items() if key not in now or now[key]["value"] != was["value"]]
-        if changed:
-            await context.add_cookies(changed)
+        if tab.frame.is_detached():
+            tab.frame = tab.page.main_frame
+        now, context = await self.take(tab), tab.page.context
+        if now.origin == self.origin:
+            kept = [name for name, value in now.storage.items() if _is_renewed(name, self.storage.get(name, ""), value)]
+            await call(tab, "storeAgain", list(self.storage.items()), kept)
+        for key, cookie in now.cookies.items():
+            (name, domain, path), was = key, self.cookies.get(key, {})
+            if was.get("value") == cookie["value"] or _is_renewed(name, was.get("value", ""), cookie["value"]):
+                continue
+            earlier: Any = [was]
+            await (context.add_cookies(earlier) if was else context.clear_cookies(name=name, domain=domain, path=path))
 
 
-async def _cookies(tab: "Tab") -> Cookies:
-    """Those that the page's scripts can have written."""
-    found = await tab.page.context.cookies(tab.frame.url if tab.frame.url.startswith("http") else None)
-    return {
-        (one["name"], one["domain"], one["path"]): one
-        for one in found
-        if not one["httpOnly"] and not _KEPT.search(one["name"])
-    }
+def _is_renewed(name: str, was: str, now: str) -> bool:
+    """Whether this looks like a new credential, whose old value would end the session."""
+    return was != now and bool(
+        _CREDENTIAL_NAME.search(name) or {*_CREDENTIAL.findall(now)} - {*_CREDENTIAL.findall(was)}
+    )

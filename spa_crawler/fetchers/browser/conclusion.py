@@ -53,11 +53,16 @@ class Conclusion:
         own, is_mixed = self._now, await self._watch_items()
         if not await self._readiness.pursue(self._complete, _FINAL, may_scroll=True):
             await self._recover()
-        elif await is_mixed():
+        elif await self._refuses(is_mixed):
             self._now = own
         else:
             return True
         return False
+
+    async def _refuses(self, is_mixed: Condition) -> bool:
+        if mixed := await is_mixed():
+            self.warnings.append("values that came later were left out, since they seem to be another item's")
+        return mixed
 
     async def _recover(self) -> None:
         """A timer that we ran may have taken away what the page had shown."""
@@ -131,7 +136,9 @@ class Conclusion:
                 break
             await readiness.quiet(_FINAL | {"guess": True}, long=True, hurry=True, reveal=True)
             await self._complete()
-            if self._now.page.url == best.page.url and self._now.fills(best) and not await is_mixed():
+            if self._now.page.url == best.page.url and self._now.fills(best):
+                if await self._refuses(is_mixed):
+                    break
                 best = self._now
         self._hold(False)
         self._now = best

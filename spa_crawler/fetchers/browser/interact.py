@@ -106,11 +106,10 @@ async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) ->
         await tab.settle()
     for wait in rule.wait:
         await wait_for(tab, frames, wait, rule.where)
-    if rule.steps or rule.open:
-        tab.bookmark = tab.bookmark or await Bookmark.take(tab, rule)
     await steps.run(rule.steps[:start])
     await frames.require()
-    if start < len(rule.steps):
+    if start < len(rule.steps) or rule.open:
+        tab.bookmark = await Bookmark.take(tab)
         await _compare_beginnings(tab, rule)
     if check and not any(step.action == "scroll" for step in rule.steps):
         await refuse_virtual(tab, row_selectors(rule), rule.where, as_rows=True)

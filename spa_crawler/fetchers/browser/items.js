@@ -7,15 +7,14 @@
 
   function mixesItems(selectors, countsBefore) {
     const matches = selectors.map((selector) => find(selector));
-    const doubled = matches.filter((found, index) => countsBefore[index] === 1 && found.length > 1);
+    const singles = matches.filter((found, index) => countsBefore[index] === 1 && found.length);
     const gained = matches.filter((found, index) => !countsBefore[index] && found.length);
-    return doubled.some(([own, ...others]) =>
-      gained.some(([value]) => {
-        const twins = others.filter((other) => isTwin(own, other));
-        const item = [...lineage(value)].find((holder) => twins.some((twin) => holds(holder, twin)));
-        return item && !holds(item, own) && isNamed(item) && [...lineage(own)].some((holder) => isTwin(holder, item));
-      }),
-    );
+    const repeats = (item) => ([own, ...others]) =>
+      others.some((other) => isTwin(own, other) && holds(item, other)) &&
+      !holds(item, own) &&
+      [...lineage(own)].some((holder) => isTwin(holder, item));
+    const isAnother = (item) => isNamed(item) && singles.filter(repeats(item)).length > singles.length / 2;
+    return gained.some(([value]) => [...lineage(value)].some(isAnother));
   }
 
   return { matchCounts, mixesItems };

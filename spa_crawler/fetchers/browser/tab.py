@@ -37,7 +37,7 @@ class Tab:
     readiness: Readiness
     warnings: list[str]
     waiting_for: str | None  # Named if the attempt times out.
-    bookmark: Bookmark | None  # From before the rule's steps.
+    bookmark: Bookmark | None  # From before any list was scrolled or paged.
     first_targets: dict[Selector, set[tuple[str, ...]]]  # What `follow: {click}` matched before any list was paged.
 
     def __init__(
@@ -197,11 +197,12 @@ class Tab:
                 await self._session.send("Emulation.setVisibleSize", size)
 
     async def park(self) -> None:
-        """Be done with the page: hold its timers, and undo what it stored of the steps."""
+        """Be done with the page: hold its timers, and undo what it stored of its list's place."""
         if not self.screen.parked:  # Reading it for the last time has mostly seen to that.
             await self.screen.ask({"ignore": [], "park": True, "timers": False})
-        if self.bookmark:
-            await self.bookmark.restore(self)
+        bookmark, self.bookmark = self.bookmark, None
+        if bookmark:
+            await bookmark.restore(self)
 
     async def screenshot(self) -> bytes:
         return b64decode((await self._session.send("Page.captureScreenshot"))["data"])

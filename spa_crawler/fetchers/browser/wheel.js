@@ -2,7 +2,7 @@
 (({ find, lineage, parentOf, holds, isShown, rectOf, textOf }) => {
   const STRIDE = 0.5; // Lists scale the wheel as they like, so this leaves more room than scrolling does.
   const MOST_MEASURED = 2000;
-  const MOST_TRIAL_TURNS = 6;
+  const MOST_TRIAL_TURNS = 500;
   const distances = new Map(); // From a box to how far its rows have been moved.
 
   const topOf = (element) => rectOf(element).top;
@@ -56,8 +56,8 @@
         const lost = before.some(({ item, text }) => !item.isConnected || textOf(item) !== text);
         // A carousel or a ticker only shows the same rows in another order.
         const others = after.some(({ text }) => !texts.has(text)) || texts.size < before.length;
-        const look = texts.size === before.length && JSON.stringify(after.map(({ top, text }) => [top, text]));
-        return { moved: shifted || Math.abs(distance() - from) >= 1, renewed: lost && others, look, alike: texts.size === 1 };
+        const look = JSON.stringify(after.map(({ top, text }) => [top, text]));
+        return { moved: shifted || Math.abs(distance() - from) >= 1, renewed: lost && others, look, kinds: texts.size, count: before.length };
       };
     }
 
@@ -73,14 +73,17 @@
   function* bringsRows(list) {
     const [count, scrolled, reach] = [list.count(), list.scrolled(), list.reach()];
     for (const screens of [reach, -reach]) {
+      const looks = new Set();
       let [turns, brought] = [0, false];
       while (!brought && turns < MOST_TRIAL_TURNS && list.scrolled() === scrolled) {
         const outcome = list.turn(screens);
         yield "trial";
-        const { moved, renewed, alike } = outcome();
+        const { moved, renewed, look, kinds } = outcome();
         if (!moved) break;
         turns++;
-        brought = renewed || alike || list.count() > count;
+        brought = renewed || kinds === 1 || list.count() > count;
+        if (looks.has(look)) break;
+        looks.add(look);
       }
       const scrolls = list.scrolled() !== scrolled;
       for (; turns; turns--) list.turn(-screens), yield "trial";
@@ -102,9 +105,9 @@
       for (const looks = new Set(); ; ) {
         const outcome = list.turn(screens);
         yield "down";
-        const { moved, look } = outcome();
+        const { moved, look, kinds, count } = outcome();
         if (!moved || looks.has(look)) break; // It may go round and round.
-        if (look) looks.add(look);
+        if (kinds === count) looks.add(look); // Equal rows may look the same in two places.
         if (list.extent() > goal && list.distance() + 2 * list.box.clientHeight >= goal) {
           goal = list.extent();
           yield "more";

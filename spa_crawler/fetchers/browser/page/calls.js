@@ -76,7 +76,7 @@ hook(window, "fetch", (native, self, given) => {
   const request = input instanceof Request ? input : null;
   const method = String(init?.method ?? request?.method ?? "GET").toUpperCase();
   const address = request?.url ?? input;
-  const opaque = (init?.mode ?? request?.mode) === "no-cors" && (method !== "GET" || parse(address)?.origin !== location.origin);
+  const opaque = (init?.mode ?? request?.mode) === "no-cors" && parse(address)?.origin !== location.origin;
   const item = opaque || (init?.keepalive && method !== "GET") ? null : beginCall(method, address, init?.body);
   const send = () => Reflect.apply(native, self, given);
   if (!item) return send();

@@ -9,11 +9,17 @@ const images = { loaded: new WeakMap(), heard: new Set(), rounds: 0, endless: fa
 
 const sourceOf = (image) => (image.getAttribute("src") ?? "") + (image.getAttribute("srcset") ?? "");
 const hasLoaded = (image) => images.loaded.get(image)?.source === sourceOf(image);
-const isDue = (image) => sourceOf(image) && !hasLoaded(image) && !(images.loaded.get(image)?.reloads >= MOST_RELOADS);
+const isDue = (image) => sourceOf(image) && !hasLoaded(image) && reloadsOf(image) < MOST_RELOADS;
+
+function reloadsOf(image) {
+  const last = images.loaded.get(image);
+  return last?.era === state.era ? last.reloads : 0;
+}
 
 function pretendToLoad(image) {
   const [last, at] = [images.loaded.get(image), clock.now()];
-  images.loaded.set(image, { source: sourceOf(image), at, reloads: at - last?.at < RELOAD_MS ? last.reloads + 1 : 0 });
+  const reloads = at - last?.at < RELOAD_MS ? reloadsOf(image) + 1 : 0;
+  images.loaded.set(image, { source: sourceOf(image), at, reloads, era: state.era });
   image.dispatchEvent(new Event("load"));
 }
 
