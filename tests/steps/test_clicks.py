@@ -1,4 +1,7 @@
+import itertools
+
 import pytest
+from aiohttp import web
 
 from tests.steps.test_rows import SCROLL, virtual_list
 
@@ -75,3 +78,24 @@ def test_a_list_that_remembers_its_page_is_read_from_the_start_each_time(site, l
 def test_a_credential_renewed_by_a_step_stays_and_a_list_that_begins_elsewhere_is_reported(site, load, save):
     read = site.read(remembering_pager(load, save), follow=FOLLOW, **PAGED)
     assert "the list began elsewhere" in read.page.warnings[0]
+
+
+BUTTONS = """<ul id=list></ul><button id=next>Next</button><script>let page = 0;
+    const draw = async () => { const reply = await fetch(`/rows?page=${page}`); next.disabled = page === 2;
+        if (reply.ok) list.innerHTML = (await reply.json()).map(name =>
+            `<li>${name} <button class=card onclick="location = '/p/${name}'">View</button>`).join('') };
+    next.onclick = () => { page++; draw() }; draw()</script>"""
+
+
+@pytest.mark.parametrize(("failing", "status"), [(None, 200), (3, 403), (6, 500)], ids=["none", "reading", "clicking"])
+def test_equal_buttons_on_every_page_and_a_call_that_fails(site, failing, status):
+    count = itertools.count(1)
+
+    def rows(request):
+        names = [f"row{request.query['page']}{end}" for end in "ab"]
+        return web.json_response(names, status=status if next(count) == failing else 200)
+
+    site.server.handle("/rows", rows)
+    read = site.read(BUTTONS, name=f"rows {status}", follow=FOLLOW, **PAGED | {"each": "li", "fields": {"v": "::text"}})
+    assert [call.status for call in read.page.failed_calls] == ([status] if failing else [])
+    assert len(read.paths) == (4 if failing == 6 else 6)

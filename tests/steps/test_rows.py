@@ -303,3 +303,14 @@ def test_a_pager_whose_rows_wait_for_one_reused_picture(site):
     markup = """<img id=photo src=/0 onload="caption.textContent = `row ${n}`"><p id=caption class=row></p>
         <script>let n = 0</script><button onclick="photo.src = `/${++n}`; this.disabled = n === 14">Next</button>"""
     assert site.read(markup, each=".row", steps=[{"click": {"css": "button", "repeat": 50}}]).values == numbered(15)
+
+
+def test_each_tab_is_paged_to_its_end(site):
+    markup = """<b>a</b><b>b</b><b>c</b><ul id=list></ul><script>const pages = {a: 3, b: 2, c: 1};
+        const draw = (tab, n) => { list.innerHTML = `<li>${tab}${n}<li>${tab}${n}+</li>`;
+            if (n + 1 < pages[tab]) list.innerHTML += `<button onclick="draw('${tab}', ${n + 1})">Next</button>` };
+        for (const tab of document.querySelectorAll('b')) tab.onclick = () => draw(tab.textContent, 0);
+        draw('a', 0)</script>"""
+    steps = [{"click": {"css": "b", "all": True}}, {"click": {"css": "button", "repeat": 9}}]
+    expected = [page + more for page in ("a0", "a1", "a2", "b0", "b1", "c0") for more in ("", "+")]
+    assert site.read(markup, each="li", steps=steps).values == expected

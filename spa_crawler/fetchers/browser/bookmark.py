@@ -47,6 +47,5 @@ class Bookmark:
 
 def _is_renewed(name: str, was: str, now: str) -> bool:
     """Whether this looks like a new credential, whose old value would end the session."""
-    return was != now and bool(
-        _CREDENTIAL_NAME.search(name) or {*_CREDENTIAL.findall(now)} - {*_CREDENTIAL.findall(was)}
-    )
+    is_named_so = _CREDENTIAL_NAME.search(name) and not now.startswith("{")  # A table's key may hold its page's path.
+    return was != now and bool(is_named_so or {*_CREDENTIAL.findall(now)} - {*_CREDENTIAL.findall(was)})

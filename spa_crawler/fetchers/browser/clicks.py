@@ -32,7 +32,7 @@ class Targets:
         return len(self._clicked)
 
     def start_over(self) -> None:
-        self.tracker = Tracker(self._tab, (self._selector,))
+        self.tracker = Tracker(self._tab, (self._selector,), by_row=True)
         self._names: dict[int, Hashable] = {}
         self._equals: Counter[Hashable] = Counter()
         self._queue: deque[Sighting] = deque()

@@ -123,7 +123,8 @@ async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) ->
 async def _compare_beginnings(tab: "Tab", rule: Rule) -> None:
     """A site may keep the list's place where no bookmark reaches, as on its server."""
     for selector in _clicked(rule):
-        shown = {one.content[:2] for one in await Tracker(tab, (selector,)).look(Cause.STEP) if one.content}
+        targets = await Tracker(tab, (selector,), by_row=True).look(Cause.STEP)
+        shown = {one.content[:2] for one in targets if one.content}
         first = tab.first_targets.setdefault(selector, shown)
         if first and first.isdisjoint(shown):
             tab.warn(f'{rule.where}: loaded again, the list began elsewhere, so some of "{selector}" may be unclicked')

@@ -2,6 +2,7 @@
 (({ find, first, isShown, holds, lineage, parentOf }) => {
   const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
   const CONTROL = "a[href], button, input, select, textarea, label, [role=button]";
+  const TOGGLE = "[aria-expanded], summary, details, [type=checkbox], [role=checkbox], :has([type=checkbox])";
   const OFF = ":disabled, [aria-disabled=true], [disabled]:not([disabled=false])";
   const OFF_BY_CLASS = /(^|\s)(\S*[-_])?disabled(\s|$)/i;
   const series = new Map();
@@ -117,7 +118,8 @@
     if (state !== "ready" && !(state === "hidden" && evenIfHidden)) return { state };
     const around = new Set(lineage(element));
     const inRow = Boolean(rows) && find(rows).some((row) => around.has(row));
-    return { inRow, ...aimAt(element) };
+    const toggles = element.matches(TOGGLE) && !element.closest("[role=tab]");
+    return { inRow, toggles, ...aimAt(element) };
   }
 
   function control(selector, kinds) {

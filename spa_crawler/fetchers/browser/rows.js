@@ -1,6 +1,7 @@
 // Reports how the elements that a selector matches have changed since the last look, and opens them.
 (({ dom, now, versionOf, find, first, nodes, elementOf, lineage, parentOf, isShown, ...tools }) => {
   const ALWAYS_MEASURED = 500; // In a longer list, only rows that changed are measured again.
+  const FARTHEST_ROW = 6; // Levels above a button in it.
   const DIALOG = "dialog[open], [role=dialog], [role=alertdialog], [aria-modal=true], .modal";
   const LINK = "a[href], area[href]";
   const lists = new Map();
@@ -35,13 +36,26 @@
     };
   }
 
-  function look(id, selector, withOrder) {
+  // From each element to the largest one around it that holds no other.
+  function surroundings(elements) {
+    const shares = new Map();
+    for (const element of elements) for (const holder of lineage(element)) shares.set(holder, (shares.get(holder) ?? 0) + 1);
+    return (element) => {
+      const own = [...lineage(element)].filter((holder) => shares.get(holder) === 1).slice(0, FARTHEST_ROW);
+      return own.find((holder) => holder.matches("tr, [role=row]")) ?? own.at(-1) ?? element;
+    };
+  }
+
+  // With `byRow`, elements that look alike, such as a button in each row, are described by their rows.
+  function look(id, selector, withOrder, byRow) {
     const fresh = !lists.has(id);
     if (fresh) lists.set(id, { known: new Map(), byNumber: new Map(), order: [], count: 0, added: new Set() });
     const list = lists.get(id);
     const elements = find(selector);
     const time = now();
     const measure = measurer();
+    list.byRow ||= byRow && new Set(elements.map(tools.textOf)).size < elements.length;
+    const described = list.byRow ? surroundings(elements) : (element) => element;
     const changed = [];
     let grewOnly = true;
     for (const element of elements) {
@@ -50,10 +64,11 @@
         list.known.set(element, (row = { number: ++list.count }));
         list.byNumber.set(row.number, element);
       }
-      const touched = !row.markup || versionOf(element) > row.time;
+      const shown = described(element);
+      const touched = !row.markup || versionOf(shown) > row.time;
       if (!touched && elements.length > ALWAYS_MEASURED) continue;
       // A control's state changes without a mutation.
-      const markup = touched || /<(input|select|textarea)/.test(row.markup) ? dom.serialise(element) : row.markup;
+      const markup = touched || /<(input|select|textarea)/.test(row.markup) ? dom.serialise(shown) : row.markup;
       const place = measure(element);
       if (markup !== row.markup || String(place) !== String(row.place)) {
         changed.push([row.number, ...place, pinsOf(element), markup === row.markup ? null : markup]);

@@ -26,18 +26,20 @@ class LimitReached(Exception):
 class Tracker:
     """The elements that a selector matches, each with a slot that stays the same from one look to the next."""
 
-    def __init__(self, tab: "Tab", selectors: tuple[Selector, ...]) -> None:
+    def __init__(self, tab: "Tab", selectors: tuple[Selector, ...], by_row: bool = False) -> None:
         self.id = new_id()
         self.slots = Slots()
         self.selector = selectors[0]
         self._tab = tab
         self._untried = selectors[1:]
+        self._by_row = by_row
 
     async def look(self, cause: Cause) -> list[Sighting]:
         """The rows that are new or have changed."""
         await self._choose_selector()
         live = self.slots.live
-        reply = await call(self._tab, "look", self.id, self.selector, cause not in (Cause.DOWN, Cause.ACROSS))
+        with_order = cause not in (Cause.DOWN, Cause.ACROSS)
+        reply = await call(self._tab, "look", self.id, self.selector, with_order, self._by_row)
         gone, orders = reply["gone"], reply["orders"]
         if reply["fresh"]:  # Another document, which numbers its elements from the start.
             self.slots.live = live = {-number: one for number, one in live.items()}

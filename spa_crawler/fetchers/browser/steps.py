@@ -1,6 +1,7 @@
 """Running a list of steps."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from playwright.async_api import Error as PlaywrightError
@@ -27,22 +28,34 @@ def gathers(step: Step) -> bool:
     return step.action == "scroll" or step.all or step.repeat is not None
 
 
+def _goes_through_a_list(step: Step) -> bool:
+    return gathers(step) and not step.all
+
+
 class Steps:
     def __init__(self, tab: "Tab", frames: Frames) -> None:
         self._tab, self._frames = tab, frames
         self._replies_before = 0  # A wait for a response is met only by one since the last action began.
         self._tour: Step | None = None  # The step that scrolls to the end, which each page of a pager needs.
         self._toured = False
+        self._done_in_tabs: set[int] = set()
 
     async def run(self, steps: Sequence[Step], watcher: Watcher | None = None) -> None:
         self._tour = next((step for step in steps if step.action == "scroll" and step.times is None), None)
-        for step in steps:
-            self._tab.restart_deadline()
-            if step.action != "wait":
-                self._replies_before = len(self._tab.responses)
-            await self._frames.enter()
-            if await self._has_target(step):
+        for index, step in enumerate(steps):
+            await self._begin(step)
+            if id(step) in self._done_in_tabs or not await self._has_target(step):
+                continue
+            if step.all:
+                await self._click_all(step, list(takewhile(_goes_through_a_list, steps[index + 1 :])), watcher)
+            else:
                 await self._run(step, watcher)
+        await self._frames.enter()
+
+    async def _begin(self, step: Step) -> None:
+        self._tab.restart_deadline()
+        if step.action != "wait":
+            self._replies_before = len(self._tab.responses)
         await self._frames.enter()
 
     async def _has_target(self, step: Step) -> bool:
@@ -79,8 +92,6 @@ class Steps:
         if step.action == "scroll":
             await scroll(self._tab, step, watcher)
             self._toured = True
-        elif step.all:
-            await self._click_all(step, watcher)
         elif step.repeat is not None:
             await self._click_repeatedly(step, step.repeat, watcher)
         elif step.action == "click":
@@ -129,9 +140,11 @@ class Steps:
         await self._tab.settle()
         return await watcher.look(Cause.IN_ROW if click.get("inRow") else cause) if watcher else False
 
-    async def _click_all(self, step: Step, watcher: Watcher | None) -> None:
+    async def _click_all(self, step: Step, onward: Sequence[Step], watcher: Watcher | None) -> None:
+        """Where the targets are tabs, each shows a list of its own, which the `onward` steps must go through."""
         assert step.target
         series = new_id()
+        has_lists = bool(watcher and watcher.tracker) or any(one.repeat is not None for one in onward)
         if watcher:
             await self._after({}, Cause.STEP, watcher)
         for _ in range(limits.MAX_CLICKS):
@@ -141,7 +154,17 @@ class Steps:
             if click["state"] not in _CLICKED:
                 return
             await self._after(click, Cause.STEP, watcher)
+            if has_lists and not (click["inRow"] or click["toggles"]):
+                await self._go_through_tab(onward, watcher)
         self._tab.warn(f"{step.where}: stopped at the limit of {limits.MAX_CLICKS:,} clicks")
+
+    async def _go_through_tab(self, steps: Sequence[Step], watcher: Watcher | None) -> None:
+        self._toured = False
+        for step in steps:
+            await self._begin(step)
+            if step.target is None or await self._frames.focus(step.target):  # A short list has no pager.
+                self._done_in_tabs.add(id(step))
+                await self._run(step, watcher)
 
     async def _click_repeatedly(self, step: Step, most: int, watcher: Watcher | None) -> None:
         assert step.target

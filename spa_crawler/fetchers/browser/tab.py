@@ -161,7 +161,7 @@ class Tab:
         if not admitted:
             await self.admit(url)
         passage.open, passage.first, passage.hops, passage.url, passage.reply = True, True, 0, url, None
-        self.traffic.forget_loading()
+        self.traffic.begin_load()
         self.waiting_for = "a reply"
         failure = (await self._session.send("Page.navigate", {"url": url})).get("errorText")
         self.waiting_for, self.screen.url = None, passage.url

@@ -36,6 +36,7 @@ class _Call:
     kind: str
     since: float
     kept: bool  # Its body is wanted.
+    load: int
     response: Response | None = None
     failure: str | None = None
     finished: bool = False
@@ -68,6 +69,7 @@ class Traffic:
         self._page_url = "http://localhost/"
         self._matchers: Sequence[Matcher] = ()
         self._keep_all = False
+        self._loads = 0
         self._habits = Habits()
         self._calls: dict[Request, _Call] = {}
         self._loading: dict[Request, _Call] = {}
@@ -93,7 +95,8 @@ class Traffic:
     def awaits_document(self) -> bool:
         return any(_is_main_document(call) and not call.finished and not call.response for call in self._calls.values())
 
-    def forget_loading(self) -> None:
+    def begin_load(self) -> None:
+        self._loads += 1
         self._loading.clear()
 
     def loading(self, ignore: Sequence[str] = ()) -> tuple[list[str], list[str]]:
@@ -118,8 +121,10 @@ class Traffic:
         failed = [call for call in self._calls.values() if call.failed and self._matters(call)]
         if not failed:
             return ()
-        mended = {call.identity for call in self._calls.values() if call.status and not call.failed}
-        return tuple({call.identity: call.exchange() for call in failed if call.identity not in mended}.values())
+        # A success before the page was loaded again gave this load nothing.
+        mended = {call.identity: call.load for call in self._calls.values() if call.status and not call.failed}
+        lasting = (call for call in failed if mended.get(call.identity, -1) < call.load)
+        return tuple({call.identity: call.exchange() for call in lasting}.values())
 
     def tokens(self) -> list[str]:
         sent = (header for call in self._calls.values() for header in call.request.headers.items())
@@ -143,7 +148,9 @@ class Traffic:
         if not url.startswith(("http://", "https://")):
             return
         kept = self._keep_all or (kind in _DATA and any(matcher.matches(url) for matcher in self._matchers))
-        call = self._calls[request] = _Call(request, split_credentials(url)[0], kind, time.monotonic(), kept)
+        call = self._calls[request] = _Call(
+            request, split_credentials(url)[0], kind, time.monotonic(), kept, self._loads
+        )
         awaited = kind in _AWAITED and not _is_main_document(call)
         if (awaited or (kept and kind in _DATA and not self._keep_all)) and not trackers.is_tracker_host(
             url, self._page_url

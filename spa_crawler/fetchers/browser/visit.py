@@ -148,12 +148,16 @@ class Visit:
         tab, request, page = self._tab, self._request, reading.page
         await tab.traffic.learn_feeds(reading)
         more: dict[str, Any] = {}
+        # This page's own replies may have shown that a call matters.
+        failed = tab.traffic.failed_calls() if self._touches else ()
         if request.inspect:
             more["waited_for"] = tuple(tab.readiness.waited_for)
             more["screenshot"] = await tab.screenshot()
             more["credentials"] = await tab.credentials()
         if clicked := await follow_clicks(tab, request):
             more["links"] = page.links + tuple(clicked)
+        if self._touches and not page.failed_calls and (failed := failed or tab.traffic.failed_calls()):
+            more["failed_calls"] = failed
         if tuple(tab.warnings) != page.warnings:
             more["warnings"] = tuple(tab.warnings)
         shown = self._on_screen or reading
