@@ -53,6 +53,8 @@ _V8_FLAGS = (
     "--invocation-count-for-maglev=10000",
     "--invocation-count-for-turbofan=50000",
     "--max-semi-space-size=4",
+    # The documents that a tab has left are then collected sooner.
+    "--initial-old-space-size=16",
 )
 # Less work for the same page, where nobody looks at it.
 _UNSEEN = (
