@@ -314,3 +314,9 @@ def test_each_tab_is_paged_to_its_end(site):
     steps = [{"click": {"css": "b", "all": True}}, {"click": {"css": "button", "repeat": 9}}]
     expected = [page + more for page in ("a0", "a1", "a2", "b0", "b1", "c0") for more in ("", "+")]
     assert site.read(markup, each="li", steps=steps).values == expected
+
+
+def test_equal_rows_in_a_ring_whose_list_keeps_growing(site):
+    markup = virtual_list(IN_A_RING + "; all.style.paddingBottom = `${first}px`", text="'same'")
+    markup = markup.replace("height:300px", "height:150px")  # So that it draws rows ahead, as real lists do.
+    assert site.read(markup, each=".row", steps=SCROLL).values == ["same"] * 40

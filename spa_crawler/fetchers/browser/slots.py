@@ -224,8 +224,8 @@ def _reuses_elements(before: dict[int, Sighting], changed: list[Sighting], drift
         if was.content != now.content and now.content in earlier and was.content and now.content in later:
             return True  # It shows what another element showed.
         jump = max(abs(now.y - was.y - drift), 0 if "x" in now.pinned else abs(now.x - was.x))
-        if shifted and was.content == now.content:
-            continue  # Columns that are balanced anew move their rows anywhere.
+        if shifted and was.content == now.content and later:
+            continue  # Columns that are balanced anew move their rows anywhere. Only equal rows have no other sign.
         if was.height and now.height and jump - shifted >= max(now.height, 150 * (was.content == now.content)):
             return True  # It has jumped, further than an entrance animation goes.
     order = sorted((was.y, now.y) for was, now in kept if was.height and now.height and was.x == now.x == kept[0][0].x)
