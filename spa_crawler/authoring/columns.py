@@ -69,6 +69,10 @@ class Column:
         return self.attribute in _ICON_WORDS and all(map(_YES_OR_NO.fullmatch, self.texts))
 
     @property
+    def is_boolean(self) -> bool:
+        return self.attribute == "checked" or self.is_yes_or_no
+
+    @property
     def varies(self) -> bool:
         return len(set(self.values)) > 1
 

@@ -72,7 +72,7 @@ def _names(column: Column, row: Element, taken: Collection[str], document: Docum
         yield from (label, kind, *(f"{name}_{kind}" for names in words for name in names))
         return
     yield label
-    if column.attribute == "checked" or column.is_yes_or_no:
+    if column.is_boolean:
         yield "checked"
         return
     yield "content" if column.is_prose else "title" if column.first.tag == "h1" else ""

@@ -114,10 +114,10 @@ class Proposer:
             if not (link or self._wanted or await trials.add_opening()):
                 targets = list(filter(self._probe.scope.allows, _other_pages(await trials.clicked_links(), document)))
                 onward = {"click": _within(each, part or ".")} if len(targets) > 1 else None
-        if "steps" in listing.keys or paging.follow or len(scopes) < len(rows.elements):
+        featured = featured_selector(rows.elements, listing, inner) if inner and inner != "." else None
+        if "steps" in listing.keys or paging.follow or featured or len(scopes) < len(rows.elements):
             loosen(listing)
-        if link and inner and inner != "." and (featured := featured_selector(rows.elements, listing, inner)):
-            loosen(listing)
+        if featured and inner:
             listing.keys["each"], listing.remarks["each"] = f"{featured}, {each}", "With what is set above the list"
             onward = f"{_within(featured, inner)}, {onward}"
         if paging.follow and link and len(_targets(link, document)) == len(rows.sample) >= _ENOUGH_FOR_KEY:

@@ -41,7 +41,7 @@ def type_of(column: Column, name: str, document: Document) -> dict[str, Any]:
     keys: dict[str, Any] = {} if column.is_text else {"attr": column.attribute}
     if column.attribute in ("href", "src"):
         return keys | {"type": "url"}
-    if column.attribute == "checked" or column.is_yes_or_no:
+    if column.is_boolean:
         return keys | ({"regex": TICK} if column.attribute == "class" else {}) | {"type": "boolean"}
     texts = column.texts
     if caption_of(column):

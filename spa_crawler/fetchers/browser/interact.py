@@ -57,7 +57,7 @@ async def interact(tab: "Tab", request: Request) -> Found:
 async def follow_clicks(tab: "Tab", request: Request) -> tuple[str, ...]:
     """Where the rule's `follow: {click}` targets lead. This spoils the page, so it comes after the snapshot."""
     rule = request.rule
-    selectors = _clicked(rule)
+    selectors = click_selectors(rule)
     if not (rule and selectors) or await _is_dead_end(tab, request, rule) or await _is_for_no_steps(tab, rule):
         return ()
     urls: dict[str, None] = {}
@@ -122,7 +122,7 @@ async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) ->
 
 async def _compare_beginnings(tab: "Tab", rule: Rule) -> None:
     """A site may keep the list's place where no bookmark reaches, as on its server."""
-    for selector in _clicked(rule):
+    for selector in click_selectors(rule):
         targets = await Tracker(tab, (selector,), by_row=True).look(Cause.STEP)
         shown = {one.content[:2] for one in targets if one.content}
         first = tab.first_targets.setdefault(selector, shown)
@@ -130,7 +130,7 @@ async def _compare_beginnings(tab: "Tab", rule: Rule) -> None:
             tab.warn(f'{rule.where}: loaded again, the list began elsewhere, so some of "{selector}" may be unclicked')
 
 
-def _clicked(rule: Rule | None) -> list[Selector]:
+def click_selectors(rule: Rule | None) -> list[Selector]:
     return [follow.click for follow in (rule.follow if rule else None) or () if follow.click]
 
 

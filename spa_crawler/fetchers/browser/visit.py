@@ -7,7 +7,7 @@ from typing import Any
 
 from spa_crawler.errors import Fault, FetchError
 from spa_crawler.fetchers.browser.conclusion import Conclusion
-from spa_crawler.fetchers.browser.interact import Found, follow_clicks, interact, needs_interaction
+from spa_crawler.fetchers.browser.interact import Found, click_selectors, follow_clicks, interact, needs_interaction
 from spa_crawler.fetchers.browser.items import watch_items
 from spa_crawler.fetchers.browser.readiness import View
 from spa_crawler.fetchers.browser.reading import Reading
@@ -36,7 +36,7 @@ class Visit:
         self._mode: Mode = "browser"
         rule = request.rule
         self._interactive = bool(rule and (rule.wait or rule.steps or rule.frame or rule.open))
-        self._touches = bool(rule and (rule.steps or rule.open or any(follow.click for follow in rule.follow or ())))
+        self._touches = bool(rule and (rule.steps or rule.open or click_selectors(rule)))
         self._rows: tuple[Row, ...] | None = None
         self._links: tuple[str, ...] = ()
         self._last: Reading | None = None
@@ -149,14 +149,15 @@ class Visit:
         await tab.traffic.learn_feeds(reading)
         more: dict[str, Any] = {}
         # This page's own replies may have shown that a call matters.
-        failed = tab.traffic.failed_calls() if self._touches else ()
+        rechecks = self._touches and not page.failed_calls
+        failed = tab.traffic.failed_calls() if rechecks else ()
         if request.inspect:
             more["waited_for"] = tuple(tab.readiness.waited_for)
             more["screenshot"] = await tab.screenshot()
             more["credentials"] = await tab.credentials()
         if clicked := await follow_clicks(tab, request):
             more["links"] = page.links + tuple(clicked)
-        if self._touches and not page.failed_calls and (failed := failed or tab.traffic.failed_calls()):
+        if rechecks and (failed := failed or tab.traffic.failed_calls()):
             more["failed_calls"] = failed
         if tuple(tab.warnings) != page.warnings:
             more["warnings"] = tuple(tab.warnings)
