@@ -23,6 +23,11 @@ def pytest_pyfunc_call(pyfuncitem):
     return True
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keep bytes out of test names: archives hold the time they were made, and all workers must collect equal names."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_collection_modifyitems(items):
     # pytest-playwright leaves its loop running, and asyncio.run fails from then on.
     items.sort(key=lambda item: "playwright" in getattr(item, "fixturenames", ()))
