@@ -34,14 +34,14 @@ class Site:
         self._runner = runner
         self.fetcher = runner.run(self._open())
 
-    def read(self, markup, timeout=30, **rule):
+    def read(self, markup, timeout=30, query="", **rule):
         """Serve the markup and apply a rule to it. By default the one field `v` is the heading, or the whole row."""
         self.server.html("/", f"<meta charset=utf-8><body>{markup}")
         self.server.seen.clear()
         rule = {"name": "it", "fields": {"v": {"xpath": "."} if "each" in rule else "h1"}, **rule}
         rules = parse({"start": self.server.url, "rules": [rule]})
         reader = Extractor(rules).reader()
-        request = Request(f"{self.server.url}/", rule=rules.rules[0], timeout=timeout, reader=reader)
+        request = Request(f"{self.server.url}/{query}", rule=rules.rules[0], timeout=timeout, reader=reader)
         page = self._runner.run(self.fetcher.fetch(request))
         return Read(page, reader.read(page))
 

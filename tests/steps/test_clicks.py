@@ -47,6 +47,7 @@ def remembering_pager(load, save):
 
 
 PAGED = {"each": ".card", "steps": [{"click": {"css": "#next", "repeat": 9}}]}
+LISTS = itertools.count()
 
 
 @pytest.mark.parametrize(
@@ -61,8 +62,8 @@ PAGED = {"each": ".card", "steps": [{"click": {"css": "#next", "repeat": 9}}]}
     ],
 )
 def test_a_list_that_remembers_its_page_is_read_from_the_start_each_time(site, load, save):
-    for _ in range(2):
-        read = site.read(remembering_pager(load, save), follow=FOLLOW, **PAGED)
+    for query in (f"?list={next(LISTS)}", f"?list={next(LISTS)}"):  # New addresses, so that the tab is used again.
+        read = site.read(remembering_pager(load, save), query=query, follow=FOLLOW, **PAGED)
         assert (read.values, read.paths) == ([str(n) for n in range(6)], [f"/p/{n}" for n in range(6)])
         assert not read.page.warnings
 
@@ -78,6 +79,24 @@ def test_a_list_that_remembers_its_page_is_read_from_the_start_each_time(site, l
 def test_a_credential_renewed_by_a_step_stays_and_a_list_that_begins_elsewhere_is_reported(site, load, save):
     read = site.read(remembering_pager(load, save), follow=FOLLOW, **PAGED)
     assert "the list began elsewhere" in read.page.warnings[0]
+
+
+def test_a_list_whose_page_the_server_remembers_is_read_whole_a_second_time(site):
+    places = {}
+
+    def turn(request):
+        visitor = request.cookies.get("visitor") or str(len(places))
+        places[visitor] = places.get(visitor, 0) + int(request.query["by"])
+        reply = web.json_response(places[visitor])
+        reply.set_cookie("visitor", visitor, httponly=True)
+        return reply
+
+    site.server.handle("/turn", turn)
+    markup = """<div id=list></div><button id=next>Next</button><script>
+        const turn = async (by) => { const page = await (await fetch(`/turn?by=${by}`)).json();
+            list.innerHTML = `<p class=card>${page}</p>`; next.disabled = page === 2 };
+        next.onclick = () => turn(1); turn(0)</script>"""
+    assert [site.read(markup, **PAGED).values for _ in range(2)] == [["0", "1", "2"]] * 2
 
 
 BUTTONS = """<ul id=list></ul><button id=next>Next</button><script>let page = 0;

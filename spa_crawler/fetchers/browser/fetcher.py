@@ -32,7 +32,7 @@ class BrowserFetcher:
         if resolve(request.url) is None:
             raise Refused("not http(s)", request.url)
         habits = self._habits[request.rule.name if request.rule else None]
-        async with self._pool.lease(prefer=lambda tab: can_route(tab, request)) as tab:
+        async with self._pool.lease(request.url, prefer=lambda tab: can_route(tab, request)) as tab:
             try:
                 async with tab.attempt(request, habits):
                     page = await Visit(tab, request, self._routers, self._replay.now if self._replay else None).run()

@@ -110,6 +110,7 @@ async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) ->
     await frames.require()
     if start < len(rule.steps) or rule.open:
         tab.bookmark = await Bookmark.take(tab)
+        tab.paged.add(tab.passage.request.url)
         await _compare_beginnings(tab, rule)
     if check and not any(step.action == "scroll" for step in rule.steps):
         await refuse_virtual(tab, row_selectors(rule), rule.where, as_rows=True)

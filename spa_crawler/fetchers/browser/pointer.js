@@ -90,7 +90,7 @@
   }
 
   // The next match that has not had its click, even if the page has drawn them all anew since.
-  function nextOfSeries(id, selector) {
+  function nextOfSeries(id, selector, isWanted) {
     const found = find(selector);
     if (!series.has(id)) {
       series.set(id, { known: new WeakSet(), done: new WeakSet(), paths: [], count: 0, blind: !found.some(isShown) });
@@ -103,7 +103,7 @@
       if (!state.known.has(element) && paths.size && paths.has(pathOf(element))) state.done.add(element);
       state.known.add(element);
     }
-    const next = found.find((one) => !state.done.has(one) && (state.blind || isShown(one)) && !isDisabled(one));
+    const next = found.find((one) => !state.done.has(one) && (state.blind || isShown(one)) && !isDisabled(one) && isWanted(one));
     if (next) {
       state.done.add(next);
       state.paths.push(pathOf(next));
@@ -111,15 +111,22 @@
     return next;
   }
 
-  function aim(selector, { seriesId, evenIfHidden, rows }) {
-    const found = seriesId ? [nextOfSeries(seriesId, selector)] : find(selector);
+  // Undefined if the element does not say.
+  function isFolded(element) {
+    const details = element.localName === "summary" ? element.parentElement : element;
+    return details.localName === "details" ? !details.open : { false: true, true: false }[element.ariaExpanded];
+  }
+
+  function aim(selector, { seriesId, evenIfHidden, rows, onlyFolded }) {
+    const allRows = new Set(rows ? find(rows) : []);
+    const isInRow = (element) => [...lineage(element)].some((holder) => allRows.has(holder));
+    const isWanted = (element) => !onlyFolded || (isFolded(element) ?? isInRow(element));
+    const found = seriesId ? [nextOfSeries(seriesId, selector, isWanted)] : find(selector);
     const element = found.find((one) => stateOf(one) === "ready") ?? found.find((one) => one && isShown(one)) ?? found[0];
     const state = stateOf(element);
     if (state !== "ready" && !(state === "hidden" && evenIfHidden)) return { state };
-    const around = new Set(lineage(element));
-    const inRow = Boolean(rows) && find(rows).some((row) => around.has(row));
     const toggles = element.matches(TOGGLE) && !element.closest("[role=tab]");
-    return { inRow, toggles, ...aimAt(element) };
+    return { inRow: isInRow(element), toggles, ...aimAt(element) };
   }
 
   function control(selector, kinds) {

@@ -1,6 +1,6 @@
 """Running a list of steps."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -9,10 +9,11 @@ from playwright.async_api import Error as PlaywrightError
 from spa_crawler import limits
 from spa_crawler.errors import Fault, FetchError
 from spa_crawler.fetchers.browser.frames import Frames
-from spa_crawler.fetchers.browser.locate import call, handle, new_id
+from spa_crawler.fetchers.browser.locate import call, handle
 from spa_crawler.fetchers.browser.scrolling import Watcher, scroll
-from spa_crawler.fetchers.browser.slots import Cause
+from spa_crawler.fetchers.browser.slots import Cause, Slots
 from spa_crawler.fetchers.browser.snapshot import snapshot
+from spa_crawler.fetchers.browser.unfolding import Unfolding
 from spa_crawler.fetchers.browser.waits import first_line, run_script, wait_for
 from spa_crawler.rules import Selector, Step
 
@@ -39,17 +40,22 @@ class Steps:
         self._tour: Step | None = None  # The step that scrolls to the end, which each page of a pager needs.
         self._toured = False
         self._done_in_tabs: set[int] = set()
+        self._unfoldings: list[Unfolding] = []
 
     async def run(self, steps: Sequence[Step], watcher: Watcher | None = None) -> None:
         self._tour = next((step for step in steps if step.action == "scroll" and step.times is None), None)
         for index, step in enumerate(steps):
             await self._begin(step)
-            if id(step) in self._done_in_tabs or not await self._has_target(step):
+            if id(step) in self._done_in_tabs or not (await self._has_target(step) or step.all):
                 continue
             if step.all:
                 await self._click_all(step, list(takewhile(_goes_through_a_list, steps[index + 1 :])), watcher)
             else:
                 await self._run(step, watcher)
+        for unfolding in self._unfoldings:
+            if missed := unfolding.missed:
+                cause = f"{missed:,} rows were not on the page when this step ran"
+                self._tab.warn(f'{unfolding.step.where}: {cause}, and got no click. Use "open" to click every row')
         await self._frames.enter()
 
     async def _begin(self, step: Step) -> None:
@@ -92,6 +98,7 @@ class Steps:
         if step.action == "scroll":
             await scroll(self._tab, step, watcher)
             self._toured = True
+            await self._unfold_new_rows(watcher)
         elif step.repeat is not None:
             await self._click_repeatedly(step, step.repeat, watcher)
         elif step.action == "click":
@@ -142,20 +149,40 @@ class Steps:
 
     async def _click_all(self, step: Step, onward: Sequence[Step], watcher: Watcher | None) -> None:
         """Where the targets are tabs, each shows a list of its own, which the `onward` steps must go through."""
-        assert step.target
-        series = new_id()
-        has_lists = bool(watcher and watcher.tracker) or any(one.repeat is not None for one in onward)
+        tracker = watcher.tracker if watcher else None
+        has_lists = bool(tracker) or any(one.repeat is not None for one in onward)
+        unfolding, has_tabs = Unfolding(step, tracker.slots if tracker else Slots()), False
         if watcher:
             await self._after({}, Cause.STEP, watcher)
+        async for click in self._clicks(unfolding, watcher):
+            if has_lists and not (click["inRow"] or click["toggles"]):
+                has_tabs = True
+                await self._go_through_tab(onward, watcher)
+        if not has_tabs:
+            self._unfoldings.append(unfolding)
+
+    async def _unfold_new_rows(self, watcher: Watcher | None) -> None:
+        for unfolding in self._unfoldings:
+            if unfolding.resume():
+                async for _ in self._clicks(unfolding, watcher, onlyFolded=True):
+                    pass
+
+    async def _clicks(
+        self, unfolding: Unfolding, watcher: Watcher | None, **options: object
+    ) -> AsyncIterator[dict[str, Any]]:
+        """Click each target that has had no click yet, and let the page settle."""
+        step = unfolding.step
+        assert step.target
         for _ in range(limits.MAX_CLICKS):
             self._tab.restart_deadline()
             await self._frames.focus(step.target)
-            click = await self._click(step, watcher, seriesId=series, evenIfHidden=True)
+            click = await self._click(step, watcher, seriesId=unfolding.series, evenIfHidden=True, **options)
+            unfolding.looked(clicked_row=click.get("inRow", False))
             if click["state"] not in _CLICKED:
+                await self._frames.enter()
                 return
             await self._after(click, Cause.STEP, watcher)
-            if has_lists and not (click["inRow"] or click["toggles"]):
-                await self._go_through_tab(onward, watcher)
+            yield click
         self._tab.warn(f"{step.where}: stopped at the limit of {limits.MAX_CLICKS:,} clicks")
 
     async def _go_through_tab(self, steps: Sequence[Step], watcher: Watcher | None) -> None:
@@ -179,6 +206,7 @@ class Steps:
         await self._after({}, Cause.STEP, watcher)
         if tracker and not self._toured:
             await self._cover_page(watcher)
+            await self._unfold_new_rows(watcher)
         if not (tracker and tracker.slots.count):
             await is_new_view()
         fruitless = 0
@@ -193,6 +221,7 @@ class Steps:
                 fruitless = 0
                 if tracker and len(tracker.slots.live) < tracker.slots.count:
                     await self._cover_page(watcher)
+                await self._unfold_new_rows(watcher)
                 continue
             # A clock beside the rows must not keep the loop going.
             fruitless += bool(tracker and tracker.slots.live and not click.get("inRow"))

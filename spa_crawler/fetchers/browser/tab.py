@@ -56,6 +56,7 @@ class Tab:
         self.loads = 0
         self.routes = 0
         self.reusable = True
+        self.paged: set[str] = set()  # The URLs whose lists were gone through. The site may remember how far.
         self.booted: Reading | None = None  # What the app shows, if it is fit to move to another route.
         self._visible = True
         self._session = session
