@@ -14,7 +14,8 @@ from spa_crawler.extract.records import Harvest, check_count, harvest
 from spa_crawler.extract.rows import key_of
 from spa_crawler.extract.sightings import sighted
 from spa_crawler.extract.trees import parse_xml
-from spa_crawler.model import Extraction, Link, Page, Problem, Row, found_link
+from spa_crawler.model import Extraction, Link, Page, Problem, Record, Row, found_link
+from spa_crawler.placeholders import first_placeholder, stand_in_pictures, warning_of
 from spa_crawler.rules import Follow, Rule, RuleSet, Selector, import_object
 
 _PROMPT_REFRESH = 2  # Seconds. A page that stays up longer is there to be read.
@@ -108,10 +109,11 @@ class Extractor:
             others = list(map(found_link, links.absolute((*found, *page.links, *onward), content)))
         else:
             others = [Link(url, named=True) for url in links.absolute(page.links if rule.follow else (), content)]
-        for record in (*result.complete, *result.incomplete):
+        records = (*result.complete, *result.incomplete)
+        for record, doubts in zip(records, _placeholder_warnings(records, document), strict=True):
             record["_url"], record["_rule"] = page.url, rule.name
-            if page.warnings:
-                record["_warnings"] = list(page.warnings)
+            if page.warnings or doubts:
+                record["_warnings"] = [*page.warnings, *doubts]
         return Extraction(
             rule.name,
             tuple(result.complete),
@@ -139,6 +141,15 @@ class Extractor:
             for url in links.absolute(links.from_json(follow, content), content):
                 is_next_page = rule.each is not None and self.rules.rule_for(url) is rule
                 yield Link(url, carried=link.carried if is_next_page else {}, named=True)
+
+
+def _placeholder_warnings(records: Sequence[Record], document: Document) -> Iterator[list[str]]:
+    """For each record of a plain page. The browser gives its own, once it has waited for the real value in vain."""
+    is_plain_html = bool(records) and not document.page.rendered and document.format == "html"
+    pictures = stand_in_pictures(document.page.body) if is_plain_html else ()
+    for record in records:
+        found = is_plain_html and first_placeholder(record, pictures)
+        yield [f"{warning_of(found)}, which `fetch: browser` would wait to see replaced"] if found else []
 
 
 def _references(document: Document) -> list[str]:

@@ -94,3 +94,22 @@ def test_many_tags_that_close_themselves_are_not_deep():
 @given(st.lists(st.sampled_from([*PIECES, " "]), max_size=14).map("".join))
 def test_any_markup_gives_a_tree(markup):
     assert parse_html(markup).tag == "html"
+
+
+@pytest.mark.parametrize("quote", ['"', "'", ""])
+def test_a_placeholder_in_a_plain_page_is_warned_of_in_its_own_record(quote):
+    markup = """<li><b>Loading…</b><img src="/0.png">
+        <li><b>Kettle</b><img\nsrc="/grey.png" data-src="/1.png">
+        <li><b>Teapot</b><img data-src="/2.png" src="/grey.png">
+        <li><b>Loading ramp</b><img src="/3.png" data-src="/3.png">""".replace('"', quote)
+    fields = {"name": "b", "photos": {"css": "img", "attr": "src", "type": "url", "many": True}}
+    found = [record.get("_warnings", [""])[0] for record in extract(markup, each="li", fields=fields).records]
+    assert [text.partition(" looks like a placeholder")[0] for text in found] == [
+        '"Loading…"',
+        *['"https://shop.example/grey.png"'] * 2,
+        "",
+    ]
+
+
+def test_an_api_s_text_is_no_placeholder():
+    assert "_warnings" not in extract({"state": "loading"}, fields={"v": {"json": "state"}}).records[0]

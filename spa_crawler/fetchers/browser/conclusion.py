@@ -6,6 +6,7 @@ from typing import Any
 from spa_crawler.fetchers.browser.page_script import CUT_OFF, IMAGE_ROUNDS
 from spa_crawler.fetchers.browser.readiness import Condition, Probe, Readiness, View
 from spa_crawler.fetchers.browser.reading import Reading
+from spa_crawler.placeholders import warning_of
 
 _FINAL = {"snapshot": True, "park": True}
 _MOST_CHANGES = 4  # Of values that change without growing: a clock, a ticker or a carousel.
@@ -157,7 +158,7 @@ class Conclusion:
                 "take `image` out of `browser.block`"
             )
         if now.placeholder:
-            self.warnings.append(f'"{now.placeholder[:80]}" looks like a placeholder')
+            self.warnings.append(warning_of(now.placeholder))
 
 
 def _count(reading: Reading) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from spa_crawler.fetchers.protocol import Reader
 from spa_crawler.model import Page
-from spa_crawler.placeholders import is_placeholder, stand_in_pictures
+from spa_crawler.placeholders import first_placeholder, stand_in_pictures
 
 _OWN_KEYS = ("_url", "_rule", "_warnings")
 
@@ -44,10 +44,7 @@ class Reading:
 
     @cached_property
     def placeholder(self) -> str | None:
-        """A value such as "Loading…", or the address of a picture that stands in for another."""
-        pictures = stand_in_pictures((self.page.frame or self.page).body)
-        texts = (value for value in self.all_values() if isinstance(value, str))
-        return next((text for text in texts if is_placeholder(text) or text.endswith(pictures)), None)
+        return first_placeholder(self.values, stand_in_pictures((self.page.frame or self.page).body))
 
     @property
     def wanting(self) -> bool:
