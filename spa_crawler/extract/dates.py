@@ -13,6 +13,7 @@ from spa_crawler.extract.locales import find_locale, simplified
 _LONGEST = 300
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?)?|(?:19|20)\d{6}")
 _UNIX = re.compile(r"\d{9,10}(?:\.\d+)?|(?P<milliseconds>\d{12,13})")
+_PACKED = re.compile(r"20\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d(?:[0-5]\d)?")  # As a Unix time it is not of our days.
 _DAY = r"(?<!\d)(?P<day>\d\d?)(?!\d)(?:(?:st|nd|rd|th|er|re|e|º|°|-?го|-?е)(?![^\W\d]))?"
 _MONTH = r"(?P<month>[^\s\d,./'()-]+(?:\.[ก-๛]| (?:ال)?(?:أول|ثاني))?)"
 _YEAR = r"(?P<year>\d{4}|\d\d)(?![\d:])"
@@ -26,6 +27,7 @@ _WITH_UNITS = (
     re.compile(r"(?<!\d)(?P<day>\d\d?) (?:thang|thg) (?P<month>\d\d?),? (?:năm )?(?P<year>\d{4})(?!\d)"),
 )
 _IN_DIGITS = re.compile(r"(?<!\d)(\d{4}|\d\d?) ?([./-]) ?(\d\d?) ?\2 ?(\d{4}|\d\d?)(?!\d)")
+_LABEL = re.compile(r"^(?:last )?(?:posted|published|updated|added|edited|created|listed|modified):? ", re.IGNORECASE)
 _COMMON = "de fr es it pt nl sv da nb fi pl cs sk hu ro hr sl bg ru uk el tr id hi th ar he ca lt lv et"
 _BUDDHIST_ERA = 543
 _YEARS_AHEAD = 20  # A two-digit year further ahead than this is in the last century.
@@ -39,6 +41,8 @@ def read_date(text: str, language: str | None, now: float) -> str:
             raise ValueError("it is too long. Pick the date with `regex`")
         if _ISO.fullmatch(simple):
             return (datetime if ":" in simple else date).fromisoformat(simple).isoformat()
+        if _PACKED.fullmatch(simple):
+            raise ValueError("it may be a Unix time, or a day and its hour. Pick the day with `regex`")
         if unix := _UNIX.fullmatch(simple):
             return datetime.fromtimestamp(float(simple) / (1000 if unix["milliseconds"] else 1), UTC).isoformat()
         return _written(simple, language, datetime.fromtimestamp(now, UTC)).isoformat()
@@ -54,6 +58,8 @@ def _written(text: str, language: str | None, now: datetime) -> date:
     if found is None:
         return _relative(text, language, now, has_clock=clock is not None)
     span, days = found
+    if not _is_year_sure(span, has_clock=clock is not None):
+        raise ValueError(f'"{span["year"]}" may not be its year')
     rest = _without(span)
     if not clock and (clock := DOTTED_CLOCK.search(rest)):
         rest = _without(clock)
@@ -65,6 +71,16 @@ def _written(text: str, language: str | None, now: datetime) -> date:
         either = " or ".join(sorted(map(date.isoformat, days)))
         raise Unreadable("ambiguous date", f"{quoted(text)} is an ambiguous date: {either}. Set `locale`")
     return datetime.combine(days.pop(), time_of(clock)) if clock else days.pop()
+
+
+def _is_year_sure(span: re.Match[str], has_clock: bool) -> bool:
+    """Two digits after a day and a month's name may end a range, as in "Jan 12-14", or count something else."""
+    if span.re not in _WITH_NAMES or len(span["year"]) > 2 or span.string[span.start("year") - 1] == "'":
+        return True
+    first, second = sorted([span.span("day"), span.span("month")])
+    gaps = span.string[first[1] : second[0]], span.string[second[1] : span.start("year")]
+    marks = [re.sub("[^-–/]", "", gap) for gap in gaps]
+    return marks[0] == marks[1] and (has_clock or not re.match(r" ?[^\W\d]{2}", span.string[span.end() :]))
 
 
 def _without(found: re.Match[str]) -> str:
@@ -154,7 +170,7 @@ def _relative(text: str, language: str | None, now: datetime, has_clock: bool) -
         settings = {"RELATIVE_BASE": base, "PARSERS": ["relative-time"], "TIMEZONE": "UTC"}
         # A bare span such as "3 days" follows the preference, and is no date.
         moments = {
-            parse(text, languages=languages, settings=settings | {"PREFER_DATES_FROM": side})
+            parse(_LABEL.sub("", text), languages=languages, settings=settings | {"PREFER_DATES_FROM": side})
             for side in ("past", "future")
         }
     moment = moments.pop() if len(moments) == 1 else None

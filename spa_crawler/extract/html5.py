@@ -17,16 +17,17 @@ from spa_crawler.limits import MAX_DOM_DEPTH, MAX_DOM_NODES
 from spa_crawler.rules.css_tests import safe_name
 
 _VOID = "area|base|basefont|bgsound|br|col|embed|frame|hr|img|input|keygen|link|meta|param|source|track|wbr"
-_NOT_VOID = "spa-crawler-not-void"
-_RAW = "style|noscript|iframe|xmp|noembed|noframes|(?P<rest>plaintext)"
+_HOLDS_ELEMENTS = "spa-crawler-holds-elements"
+_UNMARKED = f'(?<!{_HOLDS_ELEMENTS}="")'
+_RAW = "style|noscript|iframe|xmp|noembed|noframes"
 # Inside "<!--", a script may hold a whole "<script></script>" of its own.
 _NESTED_SCRIPT = r"(?i:<script[\s/>](?:(?!-->|</script[\s/>]).)*+(?:</script[\s/>])?)"
 _SCRIPT_TEXT = rf"(?:[^<]++|<!(?=--)(?:(?!-->|</script>)(?:{_NESTED_SCRIPT}|.))*+|<(?!/script>))*+"
 _NOT_XML = (
     r"!--.*?-->|\?[^>]*>"
-    rf'|(?P<void>(?:{_VOID})(?: [^>]*)?)(?<!{_NOT_VOID}="")>(?:</(?:{_VOID})>)?'
-    rf"|(?P<script>script(?: [^>]*)?)>(?P<code>{_SCRIPT_TEXT})"
-    rf"|(?P<raw>(?P<name>{_RAW})(?: [^>]*)?)>(?P<text>(?(rest).*|.*?))(?=</(?P=name)>)"
+    rf"|(?P<void>(?:{_VOID})(?: [^>]*)?){_UNMARKED}>(?:</(?:{_VOID})>)?"
+    rf"|(?P<script>script(?: [^>]*)?){_UNMARKED}>(?P<code>{_SCRIPT_TEXT})"
+    rf"|(?P<raw>(?P<name>{_RAW}|(?P<rest>plaintext))(?: [^>]*)?){_UNMARKED}>(?P<text>(?(rest).*|.*?))(?=</(?P=name)>)"
 )
 _PLAIN_TAG = r'/?[a-z][a-z0-9-]*+(?: (?!xmlns)[a-z_][a-z0-9_.-]*+="[^"]*+")*+>'
 # The look-ahead rules out most tags by their first letters.
@@ -59,12 +60,14 @@ def whole(tree: LexborNode) -> Element:
     except Unreadable as fault:
         if fault.cause != "not XML":
             raise
-    # Inside an <svg> that was never closed, an <input> holds all that follows it.
+    # Inside an <svg> that was never closed, an <input> or a <noscript> holds all that follows it.
     for node in tree.css(_VOID.replace("|", ",")):
         if node.first_child is not None:
-            node.attrs[_NOT_VOID] = ""
+            node.attrs[_HOLDS_ELEMENTS] = ""
+    for node in tree.css(f":is({_RAW.replace('|', ',')}, script, plaintext):has(> *)"):
+        node.attrs[_HOLDS_ELEMENTS] = ""
     root = searchable(tree.html or "")
-    etree.strip_attributes(root, _NOT_VOID)
+    etree.strip_attributes(root, _HOLDS_ELEMENTS)
     return root
 
 

@@ -14,7 +14,7 @@ _LONGEST = 2_000
 _FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 _NUMBER = re.compile(
     r"(?!(?:(?<=m)|(?<=ft)|(?<=CO))[23](?![.,]?\d))"  # The digit of "m2" is part of the unit.
-    r"(?:(?P<digits>(?:\d{1,3}(?:(?: \d\d)* \d{3}(?!\d))+|\d+|(?<![\w.,])[.,]\d+)(?:[.,'٫]\d+)*)"
+    r"(?:(?P<digits>(?:\d{1,3}(?:(?: \d\d)* \d{3}(?!\d))+|\d+|(?<![\w.,])(?<!S/)[.,]\d+)(?:[.,'٫]\d+)*)"
     rf"(?P<exponent>[eE][-+]?\d{{1,3}}(?!\w))?(?: ?(?P<part>[{_FRACTIONS}]))?|(?P<fraction>[{_FRACTIONS}]))"
 )
 # These read the same in every locale.
@@ -53,7 +53,7 @@ def read_number(text: str, language: str | None = None) -> int | float:
     [number] = found
     before, after = simple[: number.start()], simple[number.end() :]
     digits = number["digits"] or "0"
-    power = _scale(simple, digits, after, language) if after else 0
+    power = _scale(simple, before, digits, after, language) if after else 0
     value = Decimal(_without_grouping(digits, text, language, scaled=power > 0) + (number["exponent"] or ""))
     if fraction := number["part"] or number["fraction"]:
         value += Decimal(str(unicodedata.numeric(fraction)))
@@ -103,7 +103,7 @@ def _is_negative(before: str, digits: str, after: str, text: str) -> bool:
     return False
 
 
-def _scale(text: str, digits: str, after: str, language: str | None) -> int:
+def _scale(text: str, before: str, digits: str, after: str, language: str | None) -> int:
     """The power of ten that a word such as "k" or "Mio." stands for."""
     found = _WORD_AFTER.match(after)
     if not found:
@@ -119,12 +119,17 @@ def _scale(text: str, digits: str, after: str, language: str | None) -> int:
     if not power or len(word) > 1:
         return power or 0
     # One letter may as well be a unit: metres, bytes, tonnes, kelvin.
+    rest = after[found.end() :]
+    if (word == "m" and rest[:1] in ("2", "3")) or (after.startswith(" ") and re.match(r"-[^\W\d]", rest)):
+        return 0  # As in "m2" and "T-shirt".
     is_short = len(re.split("[.,]", digits)[0]) <= 3
-    counts_things = after[found.end() :].strip(" .") != ""
+    counts_things = rest.strip(" .") != ""
     is_count = lower == "k" or word == "M" or (word == "B" and (counts_things or not digits.isdigit()))
-    if _HAS_SYMBOL.search(text[: text.index(digits)] + after[found.end() :][:2]) or (is_count and is_short):
+    is_spaced, is_money = after.startswith(" "), _HAS_SYMBOL.search(before + rest[:2])
+    may_be_price_per_unit = is_spaced and word in _LETTERS and _HAS_SYMBOL.search(before)
+    if (is_money and not may_be_price_per_unit) or (is_count and is_short):
         return power
-    if after.startswith(" ") and lower != "k" and (word == "m" or local.get(lower) != 3):
+    if is_spaced and not is_money and lower != "k" and (word == "m" or local.get(lower) != 3):
         return 0
     raise _ambiguous(text, f'"{word}" may be a unit or a multiplier. Use `regex`')
 

@@ -76,7 +76,7 @@ def markdown_of(element: Element, absolute: Callable[[str], str]) -> str:
     from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 
     copy = deepcopy(element)
-    etree.strip_elements(copy, "head", *_UNSHOWN, with_tail=False)
+    etree.strip_elements(copy, "head", "svg", *_UNSHOWN, with_tail=False)
     for link in copy.iter("a", "img"):
         name = "href" if link.tag == "a" else "src"
         if reference := link.get(name):
@@ -84,6 +84,10 @@ def markdown_of(element: Element, absolute: Callable[[str], str]) -> str:
     if copy.tag in ("td", "th", "li", "dd"):
         copy.tag = "div"  # Outside its table or list, it only holds the content.
     options = ConversionOptions(
-        extract_metadata=False, preprocessing=PreprocessingOptions(enabled=False), hidden_content="all"
+        extract_metadata=False,
+        preprocessing=PreprocessingOptions(enabled=False),
+        hidden_content="all",
+        sub_symbol="<sub>",
+        sup_symbol="<sup>",
     )
     return (convert(outer_html(copy), options).content or "").strip()

@@ -126,11 +126,13 @@ def _character(character: str) -> bytes:
     units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
     names = [name for name, meant in html5.items() if meant == character and name.endswith(";")]
     entity = "|".join([f"#0*{number};", f"#x0*{number:x};", *names])
-    forms = ["".join(rf"\\{{1,4}}u{unit}" for unit in units), rf"\\{{1,4}}x{number:02x}", f"&(?:amp;)*(?:{entity})"]
+    slashes = r"\\{0,7}" if character in "/\"'\\" else ""
+    forms = ["".join(rf"\\{{1,4}}u{unit}" for unit in units), rf"\\{{1,4}}x{number:02x}"]
+    forms.append(f"{slashes}&(?:amp;)*(?:{entity})")
     encodings = [character.encode(errors="surrogatepass"), *([bytes([number])] if 127 < number < 256 else [])]
     forms += ["".join(f"%(?:25)*{byte:02x}" for byte in encoded) for encoded in encodings]
     spellings = [form.encode() for form in forms]
-    spellings += [(rb"\\{0,7}" if character in "/\"'\\" else b"") + re.escape(encoded) for encoded in encodings]
+    spellings += [slashes.encode() + re.escape(encoded) for encoded in encodings]
     if character in _ESCAPED_LETTERS:
         spellings.append(_ESCAPED_LETTERS[character])
     return b"(?:" + b"|".join(spellings) + b")"

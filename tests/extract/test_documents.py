@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from spa_crawler.extract.html5 import parse_html
@@ -91,6 +91,7 @@ def test_many_tags_that_close_themselves_are_not_deep():
     assert len(value("<li>a" * 25_000, {"css": "li", "many": True})) == 25_000
 
 
+@example("<svg><noscript><noscript>")
 @given(st.lists(st.sampled_from([*PIECES, " "]), max_size=14).map("".join))
 def test_any_markup_gives_a_tree(markup):
     assert parse_html(markup).tag == "html"

@@ -145,3 +145,23 @@ def test_a_file_s_name_stays_in_its_folder(name):
     assert path.parent == Path("files")
     assert len(path.name.encode()) < 255
     assert not path.name.startswith(".")
+
+
+@pytest.mark.parametrize(
+    "field", [{"css": "script", "json": "rating"}, {"css": "meta", "attr": "content"}, {"css": "b::attr(data-rating)"}]
+)
+def test_data_with_three_decimals_is_not_read_by_the_page_s_language(field):
+    markup = """<html lang=de><meta content=4.667><script>{"rating": "4.667"}</script><b data-rating=4.667>4.667"""
+    field = field | {"type": "number"}
+    assert "Set `locale`" in failure(markup, field)
+    assert [value(markup, field | {"locale": locale}) for locale in ("en", "de")] == [4.667, 4667]
+    assert value(markup, {"css": "b", "type": "number"}) == 4667
+
+
+def test_a_srcset_is_no_url():
+    assert "srcset" in failure("<img srcset='a.jpg 1x, b.jpg 2x'>", {"css": "img", "attr": "srcset", "type": "url"})
+
+
+def test_markdown_keeps_powers_and_leaves_icons_out():
+    markup = "<p><svg><path d='M0 0'/></svg>10<sup>3</sup> H<sub>2</sub>O"
+    assert value(markup, {"css": "p", "type": "markdown"}) == "10<sup>3</sup> H<sub>2</sub>O"

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 from babel.numbers import format_decimal
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from spa_crawler.extract import Unreadable
@@ -54,6 +54,10 @@ WITHOUT_LOCALE = {
     "1.2万人": 12000,
     "5千米": 5,
     "007": 7,
+    "€ 24,95 m2": 24.95,
+    "$10 T-shirt": 10,
+    "$5m-funded": 5000000,
+    "S/.49": 49,
 }
 
 
@@ -96,6 +100,7 @@ def test_with_a_locale(text, language, number):
         ("$20 $15", "several numbers"),
         ("1/2", "several numbers"),
         ("1.2m", "ambiguous number"),
+        ("£8.50 m", "ambiguous number"),
         ("3000K", "ambiguous number"),
         ("1.234M", "ambiguous number"),
         ("2 mil", "ambiguous number"),
@@ -119,6 +124,7 @@ def test_reads_back_what_a_locale_writes(number, language):
     assert Decimal(str(read_number(text, language))) == number
 
 
+@example("½M", None)
 @given(st.text("0123456789.,' -−()$kMme½٫万", max_size=12), st.sampled_from([None, "de"]))
 def test_any_text_gives_a_number_or_a_cause(text, language):
     try:

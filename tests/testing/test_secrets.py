@@ -5,7 +5,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 from aiohttp import web
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from spa_crawler.testing.scrubber import Scrubber
@@ -25,6 +25,7 @@ SPELLINGS = [
 SECRETS = st.text("ab19 &<>\"'/\\+%=é茶😀", min_size=3, max_size=12).map("k3y{}z".format)
 
 
+@example('k3y11"z', SPELLINGS[-2])
 @given(SECRETS, st.sampled_from(SPELLINGS))
 def test_every_spelling_becomes_the_stand_in(secret, spell):
     assert Scrubber({secret: "hidden_x"}).text(f"(={spell(secret)};)") == "(=hidden_x;)"
