@@ -10,6 +10,7 @@ from tests.server import Server
 from tests.services import mongodb_server, mongodb_url, postgres_server, postgres_url  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.register_profile("thorough", derandomize=False, deadline=None, database=None, max_examples=3000)
 settings.load_profile("seeded")
 
 

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -17,8 +18,12 @@ _numbers = itertools.count()
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below the ports that the system hands out and apart from other workers', so that it stays free while unused."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    while True:
+        port = 20_000 + worker % 60 * 200 + (os.getpid() + next(_numbers)) % 200
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def require(program, reason):

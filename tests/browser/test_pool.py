@@ -57,7 +57,7 @@ async def test_a_frozen_page_costs_one_deadline_and_a_cancelled_one_frees_its_ta
     server.html("/frozen", "<script>for (;;);</script>")
     server.html("/nagging", "<script>for (;;) alert()</script>")
     async with aclosing(fetcher_for(server.url)) as fetcher:
-        with pytest.raises(FetchError, match="timeout"):
+        with pytest.raises(FetchError, match="not ready within 1s"):
             await fetcher.fetch(Request(f"{server.url}/nagging", timeout=1))
         frozen = asyncio.create_task(fetcher.fetch(Request(f"{server.url}/frozen")))
         await asyncio.to_thread(wait_until, lambda: server.asked("/frozen"))

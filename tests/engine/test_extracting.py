@@ -41,7 +41,8 @@ async def test_a_worker_process_gives_the_same_and_its_death_costs_nothing(serve
             second = asyncio.create_task(pool.extract(page, Link(page.url)))
             assert await first == Extractor(rules).extract(unsendable)
             assert await second == wanted
-        [worker] = [child for child in psutil.Process().children() if "extract.worker" in " ".join(child.cmdline())]
+        living = [child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE]
+        [worker] = [child for child in living if "extract.worker" in " ".join(child.cmdline())]
         worker.kill()
         assert [await pool.extract(page, Link(page.url)) for _ in range(3)] == [wanted] * 3
     finally:

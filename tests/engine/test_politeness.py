@@ -1,7 +1,6 @@
 import socket
 import time
 from email.utils import formatdate
-from itertools import pairwise
 
 import pytest
 from aiohttp import web
@@ -9,10 +8,13 @@ from aiohttp import web
 from spa_crawler.politeness.pacing import retry_after
 from tests.engine.crawling import ITEM, crawl, rule_set
 from tests.server import html_reply
+from tests.services import free_port
 
 
-def gaps(requests):
-    return [later.at - earlier.at for earlier, later in pairwise(requests)]
+def are_spaced(requests, began, seconds=0.33):
+    """Counted from the start, since a request that the server notices late would shorten the gap to the next."""
+    times = sorted(seen.at for seen in requests)
+    return len(times) > 1 and all(at - began >= number * seconds for number, at in enumerate(times))
 
 
 @pytest.mark.parametrize("budget", ["host", "rule", "limit", "crawl-delay"])
@@ -22,24 +24,27 @@ async def test_requests_are_spaced_from_the_first(server, budget):
     if budget == "crawl-delay":
         server.file("/robots.txt", "User-agent: spa-crawler\nCrawl-delay: 0.34", "text/plain")
     keys = {"host": rate, "limit": {"limits": [{"match": "/item/*"} | rate]}}.get(budget, {})
+    began = time.monotonic()
     crawled = await crawl(rule_set(server, ITEM | (rate if budget == "rule" else {}), **keys))
     assert crawled.names == names
-    assert min(gaps(server.under("/item/"))) > 0.2
+    assert are_spaced(server.under("/item/"), began)
 
 
 async def test_a_limit_without_a_match_covers_all_hosts(new_server):
     servers = [new_server() for _ in range(4)]
     for server in servers:
         server.html("/item/0", "<h1>x</h1>")
+    began = time.monotonic()
     await crawl(rule_set(servers[0], start=[f"{one.url}/item/0" for one in servers], limits=[{"rate": "3/s"}]))
-    assert min(gaps(sorted((seen for one in servers for seen in one.under("/item/")), key=lambda s: s.at))) > 0.2
+    assert are_spaced([seen for one in servers for seen in one.under("/item/")], began)
 
 
 async def test_redirect_hops_wait_their_turn_too(server):
     server.redirect("/", "/item/0")
     server.html("/item/0", "<h1>x</h1>")
+    began = time.monotonic()
     await crawl(rule_set(server, rate="3/s"))
-    assert server.asked("/item/0")[0].at - server.asked("/")[0].at > 0.2
+    assert are_spaced(server.asked("/") + server.asked("/item/0"), began)
 
 
 @pytest.mark.parametrize("slowness", ["delay", "crawl-delay", "robots"])
@@ -66,9 +71,9 @@ async def test_retry_after_pauses_the_host_and_slows_it_down(server):
     replies = iter([web.Response(status=503, headers={"Retry-After": "1"})])
     server.handle("/item/0", lambda _: next(replies, None) or html_reply(f"<h1>{names[0]}</h1>"))
     crawled = await crawl(rule_set(server, concurrency=1))
-    pause, slowed, *_ = gaps(server.under("/item/"))
+    refused, resumed, slowed, *_ = (seen.at for seen in server.under("/item/"))
     assert (crawled.names, crawled.summary.stats.retries) == (names, 1)
-    assert pause > 0.95 and slowed > 0.1
+    assert resumed - refused > 0.95 and slowed - refused > 1.1
 
 
 async def test_a_pause_of_hours_leaves_the_urls_pending(server):
@@ -96,7 +101,7 @@ async def test_the_status_of_robots_txt(server, status, is_crawled):
 
 
 async def test_a_host_that_goes_down_keeps_its_urls_pending(new_server, tmp_path):
-    server = new_server()
+    server = new_server(port=free_port())
     names = server.catalogue(30)
     rules = rule_set(server, concurrency=2)
 

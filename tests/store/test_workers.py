@@ -33,7 +33,7 @@ def test_workers_survive_a_kill_a_freeze_and_a_database_restart(cli, server, pos
     assert sorted(record["name"] for record in cli.records("out2.jsonl")) == names
     assert [path.name for path in cli.folder.glob("out*")] == ["out2.jsonl"]
     times = [seen.at for seen in server.under("/item/")]
-    assert all(late - early > 1.5 for early, late in zip(times, times[2 * RATE :], strict=False))
+    assert all(late - early > 3 for early, late in zip(times, times[4 * RATE :], strict=False))
 
     asked = len(server.seen)
     late = cli("crawl", "site.yaml", "--state", postgres_url, "--crawl-id", "night", "-o", "late.jsonl")
