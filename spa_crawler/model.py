@@ -9,6 +9,11 @@ from typing import Any, Literal
 Record = dict[str, Any]
 Mode = Literal["http", "browser", "app"]
 Kind = Literal["page", "robots", "sitemap", "file"]
+EMPTY: tuple[object, ...] = (None, [], "")
+
+
+def is_empty(value: object) -> bool:
+    return value in EMPTY
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,3 +106,4 @@ class Extraction:
     notes: tuple[str, ...] = ()  # For the summary, such as one key with two values.
     verdict: Literal["page", "not_found", "blocked", "file"] = "page"
     redirect: str | None = None  # Where a plain reply's prompt refresh leads. Nothing else was read.
+    followed: tuple[str, ...] = ()  # Those of the rule's `picking_follows` that gave a link.

@@ -72,6 +72,8 @@ class Plugins:
     def __init__(self, rules: RuleSet, more: Sequence[object] = ()) -> None:
         named = [import_object(name, rules.folder) for name in rules.plugins]
         self._all = [_instance(plugin) for plugin in (*named, *more)]
+        readers = (one for one in self._all if any(hasattr(one, role) for role in ("process", "wrap", "parse")))
+        self.names = [(one.process if isinstance(one, _Function) else type(one)).__qualname__ for one in readers]
         self.processors = [plugin for plugin in self._all if isinstance(plugin, Processor)]
         self.parsers: list[Any] = [plugin for plugin in self._all if hasattr(plugin, "parse")]
         self.sinks = [plugin for plugin in self._all if isinstance(plugin, Sink)]

@@ -7,7 +7,7 @@ import orjson
 
 from spa_crawler.rules import RuleSet
 from spa_crawler.store import tally
-from spa_crawler.store.crawls import Crawl
+from spa_crawler.store.crawls import FOLLOWED, Crawl
 from spa_crawler.store.values import LINK_TRAP, TOO_DEEP, TOO_MANY
 from spa_crawler.summary import Group, RuleSummary, Summary
 from spa_crawler.text import redact
@@ -29,11 +29,14 @@ def summarise(rules: RuleSet, crawl: Crawl, examples: int = 5, *, running: bool 
     finished, stopped, earlier = crawl.finished, crawl.get("stopped"), crawl.before()
     notes = [*_stored_notes(crawl), *_conflicts(crawl)]
     notes += [f"{_CUT_SHORT[g.reason]}; links left out: {g.count:,}" for g in skipped if g.reason in _CUT_SHORT]
+    if crawl.has_lost_sitemap:
+        notes.append("A sitemap that the previous crawl read is a dead link now, so no record counts as removed")
     if crawl.pruned:
         notes.append("This crawl finished long ago, and later ones have replaced its results")
     elif finished:
         tried = {rule.name for group in failed for url, _ in group.examples for rule in rules.rules_for(url)}
         notes += [f'Rule "{one.name}" matched no page' for one in by_rule if not one.pages and one.name not in tried]
+        notes += _fruitless_follows(rules, crawl, by_rule)
     wants_records = any(rule.fields or rule.callback for rule in rules.rules)
     return Summary(
         crawl_id=crawl.name,
@@ -62,6 +65,14 @@ def _redacted(groups: Sequence[Group], rules: RuleSet) -> list[Group]:
 def _stored_notes(crawl: Crawl) -> Iterator[str]:
     for text, url, count in crawl.notes("summary"):
         yield text if not url else f"{text} ({url}{f' and {count - 1:,} more' if count > 1 else ''})"
+
+
+def _fruitless_follows(rules: RuleSet, crawl: Crawl, by_rule: Sequence[RuleSummary]) -> Iterator[str]:
+    followed, used = {name for name, _, _ in crawl.notes(FOLLOWED)}, {one.name for one in by_rule if one.pages}
+    for rule in rules.rules if crawl.fingerprint == rules.fingerprint() else ():
+        for name, follow in rule.picking_follows.items():
+            if rule.name in used and name not in followed:
+                yield f'Rule "{rule.name}": follow ({follow.where}) gave no link on any page'
 
 
 def _conflicts(crawl: Crawl) -> Iterator[str]:

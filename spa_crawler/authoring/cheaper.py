@@ -12,12 +12,12 @@ from spa_crawler.authoring.patterns import place_of
 from spa_crawler.authoring.variants import visit_with
 from spa_crawler.authoring.writing import Draft
 from spa_crawler.engine import Probe
-from spa_crawler.engine.packing import Packer, is_empty
+from spa_crawler.engine.packing import Packer
 from spa_crawler.errors import FetchError, Refused, RuleSetError
 from spa_crawler.extract import Document, Unreadable
 from spa_crawler.extract.jsonvalues import search
 from spa_crawler.extract.texts import collapse
-from spa_crawler.model import Exchange, Extraction, Page, Record
+from spa_crawler.model import Exchange, Extraction, Page, Record, is_empty
 from spa_crawler.rules import Rule, parse
 
 _MOST_PATHS = 3000

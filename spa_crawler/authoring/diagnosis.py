@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 
 import orjson
 
-from spa_crawler.engine.packing import is_empty
 from spa_crawler.extract import Document, Unreadable, links
 from spa_crawler.extract.explain import why_missing
 from spa_crawler.extract.fields import FieldReader
 from spa_crawler.extract.places import WHOLE, Place, Setting, matches, starts
-from spa_crawler.model import Extraction, Link, Page
+from spa_crawler.model import Extraction, Link, Page, is_empty
 from spa_crawler.rules import Field, Rule, RuleSet
 
 _EXAMPLES = 3

@@ -8,8 +8,9 @@ from typing import Any
 import orjson
 
 from spa_crawler.engine.intake import Intake
-from spa_crawler.engine.packing import Packer, is_empty
+from spa_crawler.engine.packing import Packer
 from spa_crawler.engine.visitor import Visit
+from spa_crawler.model import is_empty
 
 _SCRIPT = re.compile(rb"<script\b([^>]*)>([^<]{0,2000})", re.IGNORECASE)
 _LITERALS = re.compile(rb""""[^"]*"?|'[^']*'?|\d+""")

@@ -26,7 +26,7 @@ from spa_crawler.plugins import Failure, Plugins
 from spa_crawler.politeness.pacing import Paused
 from spa_crawler.rules import RuleSet, Scope, start_links
 from spa_crawler.store import tally
-from spa_crawler.store.crawls import FIELDS_READ, Crawl
+from spa_crawler.store.crawls import FIELDS_READ, FOLLOWED, OUTLOOK, Crawl
 from spa_crawler.store.frontier import LEASE_SECONDS, Frontier
 from spa_crawler.store.values import Done, Earlier, Entry, Failed, Job, Moved, Outcome, RetryLater, Skipped
 from spa_crawler.summary import Stats
@@ -53,6 +53,7 @@ class Engine:
         self._isolation = Isolation()
         self._breaker = Breaker(())
         self._reusable: Crawl | None = None
+        self._followed: set[str] = set()
         self._stopped: str | None = None
 
     async def run(self) -> str | None:
@@ -87,6 +88,8 @@ class Engine:
         except Paused:
             outcome = RetryLater()
         outcome = self._without_secrets(outcome)
+        if isinstance(outcome, Done | Failed) and outcome.harvest:
+            await self._note_followed(outcome.harvest.followed)
         gained = await self._frontier.settle(job, outcome)
         if gained is not None:
             await self._account(job, outcome, page)
@@ -140,6 +143,11 @@ class Engine:
         self._breaker.see(rule.name if rule else None, outcome)
         self._scheduler.hold(bool(self._stopped or self._breaker.reason))
 
+    async def _note_followed(self, names: Iterable[str]) -> None:
+        if news := sorted(set(names) - self._followed):
+            self._followed.update(news)
+            await self._crawl.database.run(lambda: self._crawl.note(FOLLOWED, news))
+
     def _without_secrets(self, outcome: Outcome) -> Outcome:
         if isinstance(outcome, Skipped | Failed):
             outcome = replace(outcome, reason=self._clean(outcome.reason), detail=self._clean(outcome.detail))
@@ -156,8 +164,12 @@ class Engine:
         await self._frontier.resume()
         await self._audit.recall()
         self._breaker = Breaker(await database.run(lambda: tally.pages_by_rule(crawl)))
+        outlook = self._rules.outlook(self._plugins.names)
+        await database.run(lambda: crawl.note(OUTLOOK, [outlook]))
         if self._rules.revisit is not None and not self._fresh:
             self._reusable = await database.run(crawl.reusable)
+        if earlier := self._reusable:
+            await self._note_followed(name for name, _, _ in await database.run(lambda: earlier.notes(FOLLOWED)))
         # A start file may have changed since the last run, and so may `start` before a retry.
         if await database.run(lambda: crawl.get("seeded")) != (checksum := _checksum_of_starts(self._rules)):
             await self._add(map(self._intake.start, _start_links(self._rules)), is_start=True)

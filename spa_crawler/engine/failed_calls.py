@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from spa_crawler.engine.intake import gives_records
-from spa_crawler.engine.packing import is_empty
-from spa_crawler.model import Extraction, Page, Problem, Record
+from spa_crawler.model import Extraction, Page, Problem, Record, is_empty
 from spa_crawler.rules import Rule, RuleSet
 
 

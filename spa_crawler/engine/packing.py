@@ -6,17 +6,12 @@ from hashlib import blake2b
 import orjson
 
 from spa_crawler.errors import Fault, FetchError
-from spa_crawler.model import Record
+from spa_crawler.model import EMPTY, Record, is_empty
 from spa_crawler.plugins import Processor
 from spa_crawler.rules import RuleSet
 from spa_crawler.store.values import Packed
 
-_EMPTY: tuple[object, ...] = (None, [], "")
 _OURS = ("_url", "_rule", "_warnings")
-
-
-def is_empty(value: object) -> bool:
-    return value in _EMPTY
 
 
 class Packer:
@@ -53,7 +48,7 @@ class Packer:
             else:
                 alike[digest] = alike.get(digest, 0) + 1
                 name, twin = _hash([owner.hex(), position]), _hash([page.hex(), digest, alike[digest]])
-            gaps = orjson.dumps([field for field in rule.fields if record.get(field) in _EMPTY]).decode()
+            gaps = orjson.dumps([field for field in rule.fields if record.get(field) in EMPTY]).decode()
             packed.append(Packed(name, twin, digest, rule_name, gaps, int("_warnings" in record), json))
         return packed
 

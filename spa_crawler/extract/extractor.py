@@ -97,11 +97,15 @@ class Extractor:
             callback = self._callbacks[rule.callback] if isinstance(rule.callback, str) else rule.callback
             named += run_callback(callback, content, result)
         check_count(rule, reader, result)
-        for follow in rule.follow or ():
+        followed = []
+        for name, follow in rule.picking_follows.items():
+            known = len(named)
             try:
                 named += self._followed(rule, follow, content, link, result)
             except Unreadable as fault:
                 result.problems.append(Problem(f"follow: {fault.cause}", f"follow ({follow.where}): {fault.detail}"))
+            if len(named) > known or (follow.selector and page.links):  # Steps may have gathered its links.
+                followed.append(name)
         follows_all = not link.listed if rule.follow is None else any(follow.all for follow in rule.follow)
         if follows_all:
             found = [reference for root in result.gone for reference in links.references_in(root)]
@@ -121,6 +125,7 @@ class Extractor:
             tuple(result.problems),
             _each_once([Link(url, kind="file", named=True) for url in dict.fromkeys(result.downloads)], named, others),
             tuple(result.notes),
+            followed=tuple(followed),
         )
 
     def _sightings(self, rule: Rule, page: Page) -> tuple[Row, ...] | None:

@@ -212,6 +212,18 @@ class Rule(Section):
                 yield from field.walk()
 
     @cached_property
+    def parent_fields(self) -> dict[str, Field]:
+        """The fields that read a carried value, by name."""
+        groups = [self.fields, *(field.fields or {} for field in self.all_fields())]
+        return {name: field for group in groups for name, field in group.items() if field.source == "parent"}
+
+    @cached_property
+    def picking_follows(self) -> dict[str, Follow]:
+        """Those that pick links out of the page, each under a name that holds for the crawl."""
+        numbered = enumerate(self.follow or ())
+        return {f"{self.name} {number}": one for number, one in numbered if one.field or one.selector or one.json}
+
+    @cached_property
     def response_matchers(self) -> tuple[Matcher, ...]:
         return tuple(dict.fromkeys(field.response for field in self.all_fields() if field.response))
 

@@ -165,10 +165,7 @@ class RuleSet(Section):
 
     @cached_property
     def parent_fields(self) -> dict[str, Field]:
-        """The fields that read a carried value, by name."""
-        fields = [field for rule in self.rules for field in rule.all_fields()]
-        groups = [*(rule.fields for rule in self.rules), *(field.fields or {} for field in fields)]
-        return {name: field for group in groups for name, field in group.items() if field.source == "parent"}
+        return {name: field for rule in self.rules for name, field in rule.parent_fields.items()}
 
     @property
     def secrets(self) -> frozenset[str]:
@@ -196,6 +193,13 @@ class RuleSet(Section):
         scope = self.scope
         deciding = [self.start, self.sitemaps, scope.allow, scope.deny, scope.ignore_params, self.rules]
         return hashlib.sha256(redact(json.dumps(deciding, default=_essence)).encode()).hexdigest()
+
+    def outlook(self, plugins: list[str]) -> str:
+        """A hash of what else can change what a page gives. It is slow to make, since passwords go into it."""
+        visitor = [self.user_agent, self.headers, self.cookies, self.setup, self.login, self.survey.credentials]
+        deciding = [*visitor, self.fetch, self.browser.locale, self.browser.viewport, self.browser.block, plugins]
+        text = json.dumps(deciding, default=_essence).encode()
+        return hashlib.scrypt(text, salt=self.name.encode(errors="replace"), n=2**12, r=8, p=1, dklen=4).hex()
 
 
 def _essence(value: Any) -> object:

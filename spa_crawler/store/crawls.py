@@ -5,11 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from spa_crawler.errors import StateError, UsageError
+from spa_crawler.store.changes import keep_doubtful
 from spa_crawler.store.database import Database, Row, no_crawl
 from spa_crawler.store.sealing import Seal
+from spa_crawler.store.values import DEAD_LINK
 
 MAX_NOTES = 200
 FIELDS_READ = "fields read"  # The topic of a note that some page passed a rule with fields.
+FOLLOWED = "followed"  # The topic of each `follow` that has given a link.
+OUTLOOK = "outlook"  # The topic of each `RuleSet.outlook` that pages were fetched with.
 OWNERS = "owner"  # The topic of each name that rows were written under, with its rule set's file. It is inherited.
 _DATA = ("urls", "lanes", "records", "pages", "notes")
 
@@ -56,7 +60,14 @@ class Crawl:
 
     @property
     def is_complete(self) -> bool:
-        return not self.has("urls", "state IN ('waiting', 'pending', 'working', 'failed')")
+        return not (self.has("urls", "state IN ('waiting', 'pending', 'working', 'failed')") or self.has_lost_sitemap)
+
+    @property
+    def has_lost_sitemap(self) -> bool:
+        """One that is still named but newly dead, as while a site writes them anew. Its pages may well be there."""
+        was_read = "EXISTS (SELECT 1 FROM urls was WHERE was.crawl = ? AND was.key = urls.key AND was.state = 'done')"
+        is_lost = f"state = 'skipped' AND reason = ? AND extras LIKE ? AND {was_read}"
+        return self.previous is not None and self.has("urls", is_lost, DEAD_LINK, '%"kind":"sitemap"%', self.previous)
 
     @property
     def has_result(self) -> bool:
@@ -70,11 +81,12 @@ class Crawl:
         return None if earlier.pruned else earlier
 
     def reusable(self) -> "Crawl | None":
-        """The previous crawl, if all of it was read by today's rules."""
+        """The previous crawl, if all of it was read by today's rules and settings."""
         earlier = self.before()
         if earlier is None or earlier.fingerprint != self.fingerprint or earlier.has("notes", "topic = 'mended'"):
             return None
-        return earlier
+        outlooks = {text for crawl in (earlier, self) for text, _, _ in crawl.notes(OUTLOOK)}
+        return earlier if len(outlooks) == 1 else None
 
     def get(self, column: str) -> object:
         return self.row(column)[0]
@@ -135,6 +147,7 @@ class Crawl:
     def erase(self) -> None:
         for table in _DATA:
             self.database.execute(f"DELETE FROM {table} WHERE crawl = ?", self.id)
+        self.database.execute("DELETE FROM records WHERE crawl = ?", -self.id)
         self.update(pruned=1)
 
 
@@ -202,6 +215,8 @@ def _begin(database: Database, intent: Intent, seal: Seal) -> Crawl:
     ]
     # A crawl that gave nothing is no measure for changes or drift.
     previous = next((crawl for crawl in earlier if crawl.has_result), None)
+    if previous and (oldest := previous.before()) and not previous.is_complete:
+        keep_doubtful(database, previous.id, oldest.id)
     for crawl in earlier:
         if crawl is not previous:
             crawl.erase()

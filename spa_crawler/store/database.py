@@ -27,7 +27,8 @@ CREATE TABLE urls (
     url TEXT NOT NULL, extras TEXT, is_start INTEGER NOT NULL, offer TEXT NOT NULL, hops INTEGER NOT NULL,
     attempts INTEGER NOT NULL DEFAULT 0, crashes INTEGER NOT NULL DEFAULT 0, redirects INTEGER NOT NULL DEFAULT 0,
     lease TEXT, reason TEXT, detail TEXT, rule TEXT, shortcut TEXT, fetched_at DOUBLE PRECISION,
-    settled_at DOUBLE PRECISION, validators TEXT, incomplete TEXT, edges {bytes}, UNIQUE (crawl, key)
+    settled_at DOUBLE PRECISION, validators TEXT, incomplete TEXT, edges {bytes}, carrying TEXT,
+    UNIQUE (crawl, key)
 );
 CREATE INDEX urls_queue ON urls (crawl, state, lane, due, depth, id);
 CREATE TABLE lanes (crawl BIGINT NOT NULL, name TEXT NOT NULL, sample TEXT NOT NULL, PRIMARY KEY (crawl, name));

@@ -155,11 +155,12 @@ class Frontier:
 
     @transaction
     def recall(self, job: Job, earlier: Crawl) -> Earlier | None:
-        columns = "id, state, url, extras, fetched_at, rule, validators, shortcut, edges"
+        columns = "id, state, url, extras, fetched_at, rule, validators, shortcut, edges, carrying"
         seal, key = self.crawl.seal, job.key
         for reason, edges in rows_by_key(earlier, "reason, edges", [job.key]):
             key = edges if reason == REDIRECTED else key
-        for number, state, url, extras, at, rule, validators, shortcut, edges in rows_by_key(earlier, columns, [key]):
+        for row in rows_by_key(earlier, columns, [key]):
+            number, state, url, extras, at, rule, validators, shortcut, edges, carrying = row
             if state != "done" or extras != seal.close_link(job.link)[1]:
                 return None
             of_url = "WHERE crawl = ? AND url = ?"
@@ -168,12 +169,16 @@ class Frontier:
             )
             records = [Packed._make((*row[:-1], seal.open(row[-1]))) for row in rows]
             pages = self.database.execute(f"SELECT page FROM pages {of_url}", earlier.id, number)
-            links = sorted(rows_by_key(earlier, "id, url, extras", keys_in(edges)))
+            carried = orjson.loads(seal.open(carrying or "{}"))
+            links = [
+                replace(seal.open_link(*link), carried=carried.get(target.hex(), {}))
+                for _, target, *link in sorted(rows_by_key(earlier, "id, key, url, extras", keys_in(edges)))
+            ]
             harvest = Harvest(at, rule, records, shortcut=shortcut, validators=orjson.loads(validators or "{}"))
             if self.crawl.keeps_pages and pages:
                 harvest = replace(harvest, page=pages[0][0])
             led_to = None if key == job.key else seal.open(url)
-            return Earlier(harvest, [seal.open_link(*link) for _, *link in links], led_to)
+            return Earlier(harvest, links, led_to)
         return None
 
     async def _settle(self, batch: Sequence[Settlement]) -> list[Lanes | None]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from spa_crawler.dataset import Stored
+from spa_crawler.store.changes import differing, given_out, is_surely_gone
 from spa_crawler.store.crawls import Crawl
-from spa_crawler.store.values import DEAD_LINK, REDIRECTED
 
 # Twins are told apart on reading, so that taking back one page's records brings another's to light.
 _IS_FIRST_TWIN = (
@@ -14,19 +14,9 @@ _IS_FIRST_TWIN = (
 _BATCH = 500
 
 
-def given_out(crawl: Crawl) -> str:
-    """The FROM and WHERE of all a crawl's first twins, as `r`. One scan of the index finds those that have others."""
-    order = "provisional * 1000000000000000 + id"
-    return (
-        f"FROM records r LEFT JOIN (SELECT twin AS shared, min({order}) AS first FROM records WHERE crawl = {crawl.id} "
-        f"GROUP BY twin HAVING count(*) > 1) twins ON shared = twin WHERE crawl = {crawl.id} "
-        f"AND (first IS NULL OR first = {order})"
-    )
-
-
 def records(crawl: Crawl, rule: str | None = None) -> Iterator[Stored]:
     """In the order in which their pages were found."""
-    query = f"SELECT name, rule, json {given_out(crawl)} AND rule = coalesce(?, rule) ORDER BY url, id"
+    query = f"SELECT name, rule, json {given_out(crawl.id)} AND rule = coalesce(?, rule) ORDER BY url, id"
     rows = crawl.database.stream(query, rule)
     for name, its_rule, json in rows:
         yield Stored(name, its_rule, crawl.seal.open(json))
@@ -50,25 +40,12 @@ def pages(crawl: Crawl) -> Iterator[bytes]:
 
 def changes(crawl: Crawl, earlier: Crawl | None, complete: bool, rule: str | None) -> Iterator[tuple[str, Stored]]:
     """The records that were added, changed or removed. None is removed because its page could not be read."""
-    page_was_read = (
-        "EXISTS (SELECT 1 FROM urls was JOIN urls is_now ON is_now.key = was.key WHERE was.id = r.url AND "
-        "is_now.crawl = ? AND (is_now.state = 'done' OR is_now.state = 'skipped' AND is_now.reason IN (?, ?)))"
-    )
-    # A keyed row may just have moved to a page that failed, so only an unkeyed one is missed by its own page.
-    gone = "1 = 1" if complete else f"r.name <> r.twin AND {page_was_read}"
-    sides = [f"SELECT name, id, digest, crawl, rule {given_out(side)}" for side in (crawl, earlier) if side]
+    gone = "1 = 1" if complete else is_surely_gone(crawl.id)
     rows = crawl.database.stream(
-        f"""
-        WITH sides AS ({" UNION ALL ".join(sides)}), pairs AS (
-            SELECT max(CASE WHEN crawl = ? THEN id END) AS new, max(CASE WHEN crawl <> ? THEN id END) AS old
-            FROM sides WHERE rule = coalesce(?, rule) GROUP BY name HAVING count(*) = 1 OR min(digest) <> max(digest)
-        )
-        SELECT CASE WHEN old IS NULL THEN 'added' WHEN new IS NULL THEN 'removed' ELSE 'changed' END, name, rule, json
-        FROM pairs JOIN records r ON r.id = coalesce(new, old)
-        WHERE new IS NOT NULL OR {gone} ORDER BY crawl DESC, url, id
-        """,
-        *(crawl.id, crawl.id, rule),
-        *(() if complete else (crawl.id, DEAD_LINK, REDIRECTED)),
+        "SELECT CASE WHEN old IS NULL THEN 'added' WHEN new IS NULL THEN 'removed' ELSE 'changed' END, "
+        f"name, rule, json {differing(crawl.id, earlier.id if earlier else None)} "
+        f"WHERE rule = coalesce(?, rule) AND (new IS NOT NULL OR {gone}) ORDER BY crawl DESC, url, id",
+        rule,
     )
     for change, name, its_rule, json in rows:
         yield change, Stored(name, its_rule, crawl.seal.open(json))

@@ -12,6 +12,9 @@ from spa_crawler.rules import RuleSet
 from spa_crawler.text import HIDDEN, SHORTEST_SECRET, spellings
 
 _MARK = re.compile("\uf8f0[0-9a-f]{6}\uf8f1")
+_CREDENTIAL = re.compile(
+    rf"([?&][\w.-]*?(?:key|token|secret|password|auth|sig|signature)=)(?:{_MARK.pattern})+", re.IGNORECASE
+)
 _EXTRAS = ("method", "body", "carried", "kind", "listed", "named")
 _extras_of = attrgetter(*_EXTRAS)
 _PLAIN = _extras_of(Link(""))
@@ -42,6 +45,10 @@ class Seal:
 
     def open(self, text: str) -> str:
         return _MARK.sub(lambda mark: self._secrets.get(mark[0], HIDDEN), text) if "\uf8f0" in text else text
+
+    def without_credentials(self, url: str) -> str:
+        """For outputs. Other secrets stay, since a variable may as well hold a path or a search term."""
+        return self.open(_CREDENTIAL.sub(rf"\1{HIDDEN}", self.close(url))) if self._secrets else url
 
     def close_link(self, link: Link) -> tuple[str, str | None]:
         """The URL, and whatever else is not the default as JSON."""

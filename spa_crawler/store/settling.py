@@ -108,6 +108,8 @@ class Settling:
                 columns = {"state": "failed", "reason": reason, "detail": detail, "settled_at": now}
         if harvest:
             incomplete = orjson.dumps(harvest.incomplete, default=str).decode() if harvest.incomplete else None
+            # A target's row has only the values that won, which may be another page's.
+            carrying = {entry.key.hex(): entry.link.carried for entry in harvest.entries if entry.link.carried}
             columns |= {
                 "rule": harvest.rule,
                 "shortcut": harvest.shortcut,
@@ -115,6 +117,7 @@ class Settling:
                 "validators": orjson.dumps(harvest.validators).decode() if harvest.validators else None,
                 "incomplete": incomplete and self.crawl.seal.close(incomplete),
                 "edges": b"".join([entry.key for entry in harvest.entries]),
+                "carrying": self.crawl.seal.close(orjson.dumps(carrying, default=dict).decode()) if carrying else None,
             }
         self.database.execute(f"UPDATE urls SET {' = ?, '.join(columns)} = ? WHERE id = ?", *columns.values(), number)
 

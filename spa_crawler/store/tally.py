@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import orjson
 
 from spa_crawler.model import Record
+from spa_crawler.store.changes import given_out
 from spa_crawler.store.crawls import Crawl
 from spa_crawler.store.queueing import keys_in
-from spa_crawler.store.reading import given_out
 from spa_crawler.store.values import DEAD_LINK, REDIRECTED, TOO_MANY
 from spa_crawler.summary import Group, RuleSummary, Stats
 
@@ -36,7 +36,7 @@ def by_rule(crawl: Crawl, fields: Mapping[str, Sequence[str]]) -> list[RuleSumma
     warned: Counter[str] = Counter()
     empty: Counter[tuple[str, str]] = Counter()
     for rule, gaps, is_warned, count in crawl.database.execute(
-        f"SELECT rule, gaps, warned, count(*) {given_out(crawl)} GROUP BY rule, gaps, warned"
+        f"SELECT rule, gaps, warned, count(*) {given_out(crawl.id)} GROUP BY rule, gaps, warned"
     ):
         records[rule] += count
         warned[rule] += count * is_warned

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spa_crawler.model import Link, Record
+from spa_crawler.model import Link, Record, is_empty
 
 REDIRECTED = "redirects to another page"
 DEAD_LINK = "dead link"
@@ -24,8 +24,9 @@ class Entry(NamedTuple):
 
     @property
     def rank(self) -> int:
-        """A later sighting of a URL replaces an earlier one of lower rank."""
-        return 0 if self.barred else 2 if self.link.carried else 1
+        """A later sighting of a URL replaces an earlier one of lower rank: one that is barred, or carries less."""
+        carried = self.link.carried
+        return 0 if self.barred else 2 + sum(not is_empty(value) for value in carried.values()) if carried else 1
 
 
 class Trail(NamedTuple):
@@ -78,7 +79,8 @@ class Harvest:
     shortcut: str | None = None  # Its records are provisional: the audit may take them back.
     validators: Mapping[str, str] = field(default_factory=dict)  # Headers for a conditional request.
     page: bytes | None = None
-    uncarried: bool = False  # Provisional too: its rule reads carried values, which a later link may yet bring.
+    uncarried: bool = False  # Provisional too: it lacks a carried value, which a later link may yet bring.
+    followed: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)

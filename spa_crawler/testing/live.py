@@ -1,7 +1,6 @@
 """Telling a selector that broke from a value that has merely changed."""
 
-from spa_crawler.engine.packing import is_empty
-from spa_crawler.model import Record
+from spa_crawler.model import Record, is_empty
 from spa_crawler.report.wording import count
 from spa_crawler.rules import Field, RuleSet
 from spa_crawler.testing.compare import LINKS, PAGE, Difference, contrast, field_names, problems_of, shown

@@ -144,6 +144,19 @@ async def test_secrets_stay_out_of_the_state_and_the_summary(server, tmp_path, m
     server.handle("/", lambda request: html_reply(f"<li><b>x</b><a href='/on?{request.query_string}'>on</a>"))
     server.handle("/on", lambda _: web.Response(status=403))
     crawled = await crawl(rule_set(server, ROWS, start=server.url + "/?key=${TOKEN}"), state=tmp_path)
-    assert server.asked("/on?key=sesame-open") and crawled.records[0]["_url"].endswith("sesame-open")
+    assert server.asked("/on?key=sesame-open") and crawled.records[0]["_url"].endswith("key=[hidden]")
     assert "sesame" not in repr(crawled.summary)
     assert not [path for path in tmp_path.iterdir() if b"sesame" in path.read_bytes()]
+
+
+def test_a_credential_in_a_start_url_reaches_no_output(cli, server, monkeypatch):
+    monkeypatch.setenv("KEY", "s3cr3tvalue")
+    monkeypatch.setenv("WORD", "kettle")
+    server.html("/", "<h1>kettle</h1>")
+    start = server.url + "/?keyword=${WORD}&api_key=${KEY}"
+    config = cli.config(start=start, fetch="http", rules=[{"fields": {"name": "h1"}}])
+    assert cli("crawl", config, "-o", "out.jsonl", "-o", "pages/").returncode == 0
+    assert server.asked("/?keyword=kettle&api_key=s3cr3tvalue")
+    assert [record["_url"] for record in cli.records()] == [f"{server.url}/?keyword=kettle&api_key=[hidden]"]
+    [page] = (cli.folder / "pages").iterdir()
+    assert "s3cr3t" not in page.name + page.read_text()

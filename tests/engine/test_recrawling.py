@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+import pytest
 from aiohttp import web
 
 from spa_crawler import Results
@@ -113,3 +114,55 @@ async def test_revisit_reuses_a_page_that_was_reached_by_a_redirect(server, tmp_
     assert (len(server.asked("/old")), len(server.asked("/item/0"))) == (1, 1)
     server.links("/old", "/")
     assert (await crawl(rule_set(server, revisit="1ms"), state=tmp_path)).names == []
+
+
+@pytest.mark.parametrize("setting", [{"cookies": {"shop": "de"}}, {"headers": {"X-Shop": "de"}}, {"user_agent": "de"}])
+async def test_nothing_is_reused_for_another_visitor(server, tmp_path, setting):
+    server.catalogue(1)
+    for keys, asked in (({}, 1), (setting, 2), (setting | {"retries": 1}, 2)):
+        await crawl(rule_set(server, revisit="1h", **keys), state=tmp_path)
+        assert len(server.asked("/item/0")) == asked
+
+
+async def test_nothing_is_reused_past_a_new_processor(server, tmp_path):
+    server.catalogue(1)
+    await crawl(rule_set(server), state=tmp_path)
+    crawled = await crawl(rule_set(server, revisit="1h"), state=tmp_path, plugins=[lambda _: {"name": "new"}])
+    assert crawled.names == ["new"]
+
+
+@pytest.mark.parametrize("failing_crawls", [1, 2])
+@pytest.mark.parametrize("key", [{}, {"key": "name"}])
+async def test_what_a_failing_crawl_left_in_doubt_is_settled_by_the_next(server, tmp_path, key, failing_crawls):
+    rules = rule_set(server, ITEM | key, retries=0)
+    names = server.catalogue(4)
+    await crawl(rules, state=tmp_path)
+    reported = []
+    for status in [500] * failing_crawls + [200, 200]:
+        server.catalogue(3)
+        server.html("/item/1", f"<h1>{names[1]}</h1>", status=status)
+        server.html("/item/2", "", status=404)
+        assert len((await crawl(rules, state=tmp_path)).records) == 1 + (status == 200)
+        reported += changes(rules, tmp_path).items()
+    assert sorted(reported) == [(names[2], "removed"), (names[3], "removed")]
+
+
+async def test_a_sitemap_that_is_dead_for_one_crawl_removes_nothing(server, tmp_path):
+    names = server.catalogue(2)
+    server.html("/", "")
+    entries = "<sitemap><loc>/0.txt</loc></sitemap><sitemap><loc>/1.txt</loc></sitemap>"
+    server.file("/sitemap.xml", f"<sitemapindex>{entries}</sitemapindex>", "text/xml")
+    server.file("/0.txt", f"{server.url}/item/0", "text/plain")
+    rules, found = rule_set(server, sitemaps=True), []
+    for status in (200, 404, 200, 404, 404):
+        server.file("/1.txt", f"{server.url}/item/1", "text/plain", status=status)
+        crawled = await crawl(rules, state=tmp_path)
+        found.append((changes(rules, tmp_path), "sitemap" in crawled.notes))
+    assert found[1:] == [({}, True), ({}, False), ({}, True), ({names[1]: "removed"}, False)]
+
+
+async def test_a_follow_that_never_gave_a_link_is_pointed_out_also_when_pages_are_reused(server, tmp_path):
+    server.catalogue(2)
+    rules = rule_set(server, {"name": "list", "match": "/", "follow": ["a", "a.nxet"]}, ITEM, revisit="1h")
+    for _ in range(2):
+        assert (await crawl(rules, state=tmp_path)).notes.count("gave no link") == 1

@@ -204,3 +204,19 @@ def test_any_order_of_settling_failing_and_dying_gives_each_reachable_page_once(
     assert sorted(values(frontier)) == sorted(reachable)
     stats = database.transact(lambda: tally.stats(frontier.crawl))
     assert (stats.done, stats.pending, stats.records) == (len(reachable), 0, len(reachable))
+
+
+async def test_changes_count_from_records_that_a_failed_crawl_left_in_doubt(database):
+    config, found = f"doubt{next(configs)}", []
+    for outcome in (
+        done(records=[record("a"), record("b"), record("c")]),
+        Failed("HTTP 500", harvest=Harvest(1.0, "item", [record("a")])),
+        done(records=[record("a"), record("b")]),
+    ):
+        frontier = Frontier(crawl := begin(database, config))
+        await frontier.add_starts([entry("list")])
+        await frontier.settle((await claim(frontier))["list"], outcome)
+        await database.run(lambda crawl=crawl: crawl.update(finished_at=1.0))
+        earlier, complete = await database.run(lambda crawl=crawl: (crawl.before(), crawl.is_complete))
+        found.append([(change, name) for change, (name, _, _) in reading.changes(crawl, earlier, complete, None)])
+    assert found[1:] == [[], [("removed", "c")]]
