@@ -14,10 +14,13 @@ _ONE_PIXEL = r"data:image/gif;base64,R0lGOD[ld][hd]AQAB\S*"
 _SURE = re.compile(rf"{_WAITING}(?:[\w ,]{{0,30}}{_DOTS}|\.?)|\.\.\.|…|{_ONE_PIXEL}", re.IGNORECASE)
 _LIKELY = re.compile(rf"\W*+(?:{_WAITING}\b.{{0,20}})?|\w+(?: \w+)? ?{_DOTS}", re.IGNORECASE)
 _VALUE = rb"""=(?:"([^"]+)"|'([^']+)'|([^\s"'>]+))"""
-_LATER_SOURCE = re.compile(rb"data-(?:src|srcset|original|lazy|lazy-src)" + _VALUE)
+_LATER_SOURCE = re.compile(rb"data-(?:(?:lazy-)?src(?:set)?|original|lazy)" + _VALUE)
 _IMAGE = re.compile(rb"""<img\s(?:[^<>"']++|"[^"]*+"|'[^']*+')*+>""")
 _SOURCE = re.compile(rb"\ssrc" + _VALUE)
-_BLANK = re.compile(rb"^data:|(?<![a-z])(blank|placeholder|spacer|loading|lazy(load)?)(?![a-z])[^/]*$", re.IGNORECASE)
+_DOT_SEGMENTS = re.compile(r"^[./]*\.(?=/)")
+_BLANK = re.compile(
+    rb"^data:|(?<![a-z])(placeholder|spacer|lazyload|(blank|loading|lazy)(?![-_][a-z]))(?![a-z])[^/]*$", re.IGNORECASE
+)
 
 
 def first_placeholder(values: dict[str, Any] | list[Any], pictures: tuple[str, ...]) -> str | None:
@@ -43,7 +46,7 @@ def stand_in_pictures(markup: bytes) -> tuple[str, ...]:
         if then and now not in then:
             later[now].add(then)
     found = (source for source, real in later.items() if len(real) > 1 or _BLANK.search(source))
-    ends = (unescape(source.decode(errors="replace")).lstrip(".") for source in found)
+    ends = (_DOT_SEGMENTS.sub("", unescape(source.decode(errors="replace"))) for source in found)
     return tuple(end for end in ends if len(end) > 1)  # Real values end in "#" or "/" too.
 
 

@@ -102,12 +102,14 @@ def test_a_placeholder_in_a_plain_page_is_warned_of_in_its_own_record(quote):
     markup = """<li><b>Loading…</b><img src="/0.png">
         <li><b>Kettle</b><img\nsrc="/grey.png" data-src="/1.png">
         <li><b>Teapot</b><img data-src="/2.png" src="/grey.png">
-        <li><b>Loading ramp</b><img src="/3.png" data-src="/3.png">""".replace('"', quote)
+        <li><b>Cup</b><img src="../../img/blank.gif" data-lazy-srcset="/4.png">
+        <li><b>Loading ramp</b><img src="/lazy-susan.png" data-src="/3.png">""".replace('"', quote)
     fields = {"name": "b", "photos": {"css": "img", "attr": "src", "type": "url", "many": True}}
     found = [record.get("_warnings", [""])[0] for record in extract(markup, each="li", fields=fields).records]
     assert [text.partition(" looks like a placeholder")[0] for text in found] == [
         '"Loading…"',
         *['"https://shop.example/grey.png"'] * 2,
+        '"https://shop.example/img/blank.gif"',
         "",
     ]
 

@@ -62,7 +62,7 @@ LISTS = itertools.count()
     ],
 )
 def test_a_list_that_remembers_its_page_is_read_from_the_start_each_time(site, load, save):
-    for query in (f"?list={next(LISTS)}", f"?list={next(LISTS)}"):  # New addresses, so that the tab is used again.
+    for query in (f"?list={next(LISTS)}", f"?list={next(LISTS)}"):  # At one address, another tab would mend it.
         read = site.read(remembering_pager(load, save), query=query, follow=FOLLOW, **PAGED)
         assert (read.values, read.paths) == ([str(n) for n in range(6)], [f"/p/{n}" for n in range(6)])
         assert not read.page.warnings
@@ -79,6 +79,13 @@ def test_a_list_that_remembers_its_page_is_read_from_the_start_each_time(site, l
 def test_a_credential_renewed_by_a_step_stays_and_a_list_that_begins_elsewhere_is_reported(site, load, save):
     read = site.read(remembering_pager(load, save), follow=FOLLOW, **PAGED)
     assert "the list began elsewhere" in read.page.warnings[0]
+
+
+def test_a_list_that_begins_as_before_keeps_its_context(site):
+    markup = remembering_pager("null", "") + "<script>localStorage.visits = +(localStorage.visits ?? 0) + 1</script>"
+    markup += "<h1></h1><script>document.querySelector('h1').append(localStorage.visits)</script>"
+    rule = PAGED | {"fields": {"v": {"css": "h1", "from": "page"}}}
+    assert [site.read(markup, query="?same", **rule).values[0] for _ in range(2)] == ["1", "2"]
 
 
 def test_a_list_whose_page_the_server_remembers_is_read_whole_a_second_time(site):

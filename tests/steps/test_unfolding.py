@@ -13,11 +13,12 @@ DRAWS = {
     "reused": """names.slice(3 * page, 3 * page + 3).forEach((name, at) => { const li = list.children[at];
         if (!li) return list.insertAdjacentHTML('beforeend', row(name));
         li.firstChild.textContent = name; li.querySelector('i')?.replaceChildren(`about ${name}`) })""",
+    "prepended": "list.insertAdjacentHTML('afterbegin', names.slice(3 * page, 3 * page + 3).map(row).join(''))",
     "appended": "list.insertAdjacentHTML('beforeend', names.slice(3 * page, 3 * page + 3).map(row).join(''))",
 }
 
 
-def pager(draw, declared=False, has_toggle="true"):
+def pager(draw, declared=True, has_toggle="true"):
     return f"""<ul id=list></ul><button id=next>Next</button><script>let page = 0;
         const names = [...Array(9).keys()], state = '{"aria-expanded=false" * declared}';
         const row = (name) => `<li><b>${{name}}</b>${{{has_toggle} ? `<button class=more ${{state}}>+</button>` : ''}}`;
@@ -28,10 +29,44 @@ def pager(draw, declared=False, has_toggle="true"):
         next.onclick = () => {{ page++; draw() }}; draw()</script>"""
 
 
-@pytest.mark.parametrize("declared", [False, True])
 @pytest.mark.parametrize("draw", DRAWS)
-def test_the_rows_of_every_page_are_unfolded(site, draw, declared):
-    read = site.read(pager(DRAWS[draw], declared), steps=[UNFOLD, NEXT], **RULE)
+def test_the_rows_of_every_page_are_unfolded(site, draw):
+    read = site.read(pager(DRAWS[draw]), steps=[UNFOLD, NEXT], **RULE)
+    assert (sorted(read.values), read.page.warnings) == (ALL, ())
+
+
+@pytest.mark.parametrize("draw", ["redrawn", "appended"])
+def test_later_toggles_that_do_not_tell_their_state_are_reported(site, draw):
+    read = site.read(pager(DRAWS[draw], declared=False), steps=[UNFOLD, NEXT], **RULE)
+    assert read.values == ALL[:3] + [None] * 6
+    assert 'Use "open"' in read.page.warnings[0]
+
+
+def test_rows_that_exist_only_once_unfolded(site):
+    read = site.read(pager(DRAWS["redrawn"]), each="i", steps=[UNFOLD, NEXT])
+    assert (read.values, read.page.warnings) == (ALL, ())
+
+
+def test_headers_that_were_taken_for_tabs_are_reported(site):
+    markup = pager(DRAWS["redrawn"], declared=False).replace(">+<", ">Group ${name}<")
+    assert 'Use "open"' in site.read(markup, each="i", steps=[UNFOLD, NEXT]).page.warnings[0]
+
+
+def test_a_list_field_is_unfolded_to_its_end(site):
+    read = site.read(pager(DRAWS["appended"]), steps=[UNFOLD, NEXT], fields={"v": {"css": "i", "many": True}})
+    assert read.values == [ALL]
+
+
+def test_a_list_that_is_drawn_anew_and_folded_as_it_grows_repeats_no_row(site):
+    markup = pager("list.innerHTML = names.slice(0, 3 * page + 3).map(row).join('')")
+    markup = markup.replace("<li><b>", "<li><u>+</u><b>").replace("li.firstChild", "li.children[1]")
+    markup = markup.replace("if (state)", "li.firstChild.textContent = '-'; if (state)")
+    assert site.read(markup, steps=[UNFOLD, NEXT], **RULE).values == ALL
+
+
+def test_a_next_button_that_only_folds_the_last_page_again_ends_the_list(site):
+    markup = pager(f"page = Math.min(page, 2); {DRAWS['redrawn']}").replace("next.disabled = page === 2", "")
+    read = site.read(markup, steps=[UNFOLD, NEXT], **RULE)
     assert (read.values, read.page.warnings) == (ALL, ())
 
 
@@ -55,7 +90,7 @@ def test_a_filter_beside_the_rows_is_ticked_once(site):
 def test_rows_that_had_left_before_the_step_are_reported(site):
     read = site.read(pager(DRAWS["redrawn"]), steps=[NEXT, UNFOLD], **RULE)
     assert read.values == [None] * 6 + ALL[6:]
-    assert "6 rows were not on the page when this step ran" in read.page.warnings[0]
+    assert 'Use "open"' in read.page.warnings[0]
 
 
 def test_rows_that_passed_in_a_virtual_list_are_reported(site):

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
 from spa_crawler.errors import Fault, FetchError, Refused
 from spa_crawler.fetchers.browser.gate import Undrawn
 from spa_crawler.fetchers.browser.habits import Habits
+from spa_crawler.fetchers.browser.interact import BeganElsewhere
 from spa_crawler.fetchers.browser.pool import Pool
 from spa_crawler.fetchers.browser.replay import Replay
 from spa_crawler.fetchers.browser.routing import Routers
@@ -32,7 +33,12 @@ class BrowserFetcher:
         if resolve(request.url) is None:
             raise Refused("not http(s)", request.url)
         habits = self._habits[request.rule.name if request.rule else None]
-        async with self._pool.lease(request.url, prefer=lambda tab: can_route(tab, request)) as tab:
+        while True:
+            with suppress(BeganElsewhere):  # Each time a tab is given up, and a new one has nothing to compare.
+                return await self._attempt(request, habits)
+
+    async def _attempt(self, request: Request, habits: Habits) -> Page:
+        async with self._pool.lease(prefer=lambda tab: can_route(tab, request)) as tab:
             try:
                 async with tab.attempt(request, habits):
                     page = await Visit(tab, request, self._routers, self._replay.now if self._replay else None).run()

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 _MOST_FRUITLESS_LOADS = 10
 
 
+class BeganElsewhere(Exception):
+    """The site remembers how far this context read the list, where no bookmark reaches. Another must load it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Found:
     rows: tuple[Row, ...] | None = None
@@ -110,7 +114,8 @@ async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) ->
     await frames.require()
     if start < len(rule.steps) or rule.open:
         tab.bookmark = await Bookmark.take(tab)
-        tab.paged.add(tab.passage.request.url)
+        if check and any(step.repeat for step in rule.steps):
+            await _check_first_rows(tab, rule)
         await _compare_beginnings(tab, rule)
     if check and not any(step.action == "scroll" for step in rule.steps):
         await refuse_virtual(tab, row_selectors(rule), rule.where, as_rows=True)
@@ -121,11 +126,23 @@ async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) ->
         await refuse_virtual(tab, _lists(rule), rule.where, as_rows=False)
 
 
+async def _shown(tab: "Tab", selectors: tuple[Selector, ...]) -> set[int]:
+    rows = await Tracker(tab, selectors, by_row=True).look(Cause.STEP)
+    return {hash(one.content[:2]) for one in rows if one.content}
+
+
+async def _check_first_rows(tab: "Tab", rule: Rule) -> None:
+    if selectors := row_selectors(rule):
+        shown, url = await _shown(tab, selectors), tab.passage.request.url
+        first = tab.first_rows[url] = tab.first_rows.get(url) or shown
+        if shown and len(first & shown) <= len(first) / 2:
+            raise BeganElsewhere
+
+
 async def _compare_beginnings(tab: "Tab", rule: Rule) -> None:
     """A site may keep the list's place where no bookmark reaches, as on its server."""
     for selector in click_selectors(rule):
-        targets = await Tracker(tab, (selector,), by_row=True).look(Cause.STEP)
-        shown = {one.content[:2] for one in targets if one.content}
+        shown = await _shown(tab, (selector,))
         first = tab.first_targets.setdefault(selector, shown)
         if first and first.isdisjoint(shown):
             tab.warn(f'{rule.where}: loaded again, the list began elsewhere, so some of "{selector}" may be unclicked')

@@ -1,8 +1,9 @@
 // Clicking and typing, as near to a user's as the page allows.
-(({ find, first, isShown, holds, lineage, parentOf }) => {
+(({ find, first, isShown, holds, lineage, parentOf, textOf }) => {
   const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
   const CONTROL = "a[href], button, input, select, textarea, label, [role=button]";
   const TOGGLE = "[aria-expanded], summary, details, [type=checkbox], [role=checkbox], :has([type=checkbox])";
+  const TABLE_ROW = "tr, [role=row]";
   const OFF = ":disabled, [aria-disabled=true], [disabled]:not([disabled=false])";
   const OFF_BY_CLASS = /(^|\s)(\S*[-_])?disabled(\s|$)/i;
   const series = new Map();
@@ -90,10 +91,11 @@
   }
 
   // The next match that has not had its click, even if the page has drawn them all anew since.
-  function nextOfSeries(id, selector, isWanted) {
+  function nextOfSeries(id, after, selector, isWanted) {
     const found = find(selector);
     if (!series.has(id)) {
-      series.set(id, { known: new WeakSet(), done: new WeakSet(), paths: [], count: 0, blind: !found.some(isShown) });
+      const done = series.get(after)?.done ?? new WeakSet();
+      series.set(id, { known: new WeakSet(), done, paths: [], count: 0, blind: !found.some(isShown) });
     }
     const state = series.get(id);
     if (found.length < state.count) state.paths.pop(); // The last one is gone, so another may have its place.
@@ -117,15 +119,19 @@
     return details.localName === "details" ? !details.open : { false: true, true: false }[element.ariaExpanded];
   }
 
-  function aim(selector, { seriesId, evenIfHidden, rows, onlyFolded }) {
+  function aim(selector, { seriesId, after, evenIfHidden, rows, onlyFolded }) {
     const allRows = new Set(rows ? find(rows) : []);
     const isInRow = (element) => [...lineage(element)].some((holder) => allRows.has(holder));
-    const isWanted = (element) => !onlyFolded || (isFolded(element) ?? isInRow(element));
-    const found = seriesId ? [nextOfSeries(seriesId, selector, isWanted)] : find(selector);
+    const isWanted = (element) => !onlyFolded || isFolded(element);
+    const found = seriesId ? [nextOfSeries(seriesId, after, selector, isWanted)] : find(selector);
     const element = found.find((one) => stateOf(one) === "ready") ?? found.find((one) => one && isShown(one)) ?? found[0];
     const state = stateOf(element);
+    if (onlyFolded && !element) {
+      const isUnsure = (one) => isFolded(one) === undefined && !series.get(seriesId).done.has(one) && stateOf(one) === "ready";
+      return { state, passedOver: find(selector).some((one) => isUnsure(one) && (isInRow(one) || one.closest(TABLE_ROW))) };
+    }
     if (state !== "ready" && !(state === "hidden" && evenIfHidden)) return { state };
-    const toggles = element.matches(TOGGLE) && !element.closest("[role=tab]");
+    const toggles = Boolean(element.matches(TOGGLE) || element.closest(TABLE_ROW)) && !element.closest("[role=tab]");
     return { inRow: isInRow(element), toggles, ...aimAt(element) };
   }
 
@@ -151,5 +157,7 @@
     control(selector, "input, textarea")?.dispatchEvent(new KeyboardEvent("keyup", { bubbles: true, composed: true }));
   }
 
-  return { press, aim, landed, control, choose, releaseKey, isDisabled, state: (selector) => stateOf(first(selector)) };
+  const labels = (selector) => find(selector).map((element) => textOf(element));
+
+  return { press, aim, landed, control, choose, releaseKey, isDisabled, labels, state: (selector) => stateOf(first(selector)) };
 })

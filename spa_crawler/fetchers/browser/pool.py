@@ -45,10 +45,10 @@ class Pool:
         self._retire_tabs()
 
     @asynccontextmanager
-    async def lease(self, url: str, prefer: Callable[[Tab], bool]) -> AsyncIterator[Tab]:
+    async def lease(self, prefer: Callable[[Tab], bool]) -> AsyncIterator[Tab]:
         async with self._places:
             try:
-                tab = self._take_idle(url, prefer) or await self._open(self._state, for_crawling=True)
+                tab = self._take_idle(prefer) or await self._open(self._state, for_crawling=True)
             except FetchError:  # The browser had died unnoticed, which is no concern of this page.
                 tab = await self._open(self._state, for_crawling=True)
             try:
@@ -73,8 +73,8 @@ class Pool:
         browsers, self._browsers, self._starting, self._idle = self._browsers, set(), None, []
         await asyncio.gather(*(chromium.close() for chromium in browsers))
 
-    def _take_idle(self, url: str, prefer: Callable[[Tab], bool]) -> Tab | None:
-        for tab in [tab for tab in self._idle if not self._is_fit(tab) or url in tab.paged]:
+    def _take_idle(self, prefer: Callable[[Tab], bool]) -> Tab | None:
+        for tab in [tab for tab in self._idle if not self._is_fit(tab)]:
             self._idle.remove(tab)
             self._discard(tab)
         if not self._idle:

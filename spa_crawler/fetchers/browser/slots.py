@@ -142,7 +142,7 @@ class Slots:
             _match(new, before, lambda one: (one.element, one.content))
             _match(new, before, lambda one: one.content)
             _match(new, before, lambda one: one.element)
-            _match(new, before, lambda one: one.content[:1])
+            _match(new, before, lambda one: _lead(one.content))
         return new
 
 
@@ -243,10 +243,13 @@ def _only_unfolded(olds: list[tuple[str, ...]], news: list[tuple[str, ...]]) -> 
     return len(olds) == len(news) and all(set(was) <= set(now) for was, now in zip(olds, news, strict=True))
 
 
-def _is_another_page(olds: list[tuple[str, ...]], news: list[tuple[str, ...]], cause: Cause) -> bool:
-    def kept(mark: Callable[[tuple[str, ...]], Hashable]) -> int:
-        return (Counter(map(mark, olds)) & Counter(map(mark, news))).total()
+def _lead(content: tuple[str, ...]) -> Hashable:
+    """A row's first words. A sign before them, such as "+", may change as the row is unfolded."""
+    return next((text for text in content if any(map(str.isalnum, text))), content[:1])
 
+
+def _is_another_page(olds: list[tuple[str, ...]], news: list[tuple[str, ...]], cause: Cause) -> bool:
+    kept = (Counter(map(_lead, olds)) & Counter(map(_lead, news))).total()
     if cause is Cause.REPEAT:
-        return len(news) <= len(olds) or kept(lambda content: content[:1]) < len(olds) * 0.75
-    return kept(lambda content: content[:1]) <= min(len(olds), len(news)) / 2
+        return len(news) <= len(olds) or kept < len(olds) * 0.75
+    return kept <= min(len(olds), len(news)) / 2

@@ -53,9 +53,8 @@ class Steps:
             else:
                 await self._run(step, watcher)
         for unfolding in self._unfoldings:
-            if missed := unfolding.missed:
-                cause = f"{missed:,} rows were not on the page when this step ran"
-                self._tab.warn(f'{unfolding.step.where}: {cause}, and got no click. Use "open" to click every row')
+            if unfolding.has_missed:
+                self._warn_of_missed(unfolding.step)
         await self._frames.enter()
 
     async def _begin(self, step: Step) -> None:
@@ -157,27 +156,30 @@ class Steps:
         async for click in self._clicks(unfolding, watcher):
             if has_lists and not (click["inRow"] or click["toggles"]):
                 has_tabs = True
-                await self._go_through_tab(onward, watcher)
+                await self._go_through_tab(step, onward, watcher)
         if not has_tabs:
             self._unfoldings.append(unfolding)
 
-    async def _unfold_new_rows(self, watcher: Watcher | None) -> None:
+    async def _unfold_new_rows(self, watcher: Watcher | None) -> bool:
+        has_clicked = False
         for unfolding in self._unfoldings:
-            if unfolding.resume():
-                async for _ in self._clicks(unfolding, watcher, onlyFolded=True):
-                    pass
+            unfolding.resume()
+            async for _ in self._clicks(unfolding, watcher):
+                has_clicked = True
+        return has_clicked
 
-    async def _clicks(
-        self, unfolding: Unfolding, watcher: Watcher | None, **options: object
-    ) -> AsyncIterator[dict[str, Any]]:
+    def _warn_of_missed(self, step: Step) -> None:
+        self._tab.warn(f'{step.where}: this step did not reach the rows of other pages or screens. Use "open" for that')
+
+    async def _clicks(self, unfolding: Unfolding, watcher: Watcher | None) -> AsyncIterator[dict[str, Any]]:
         """Click each target that has had no click yet, and let the page settle."""
         step = unfolding.step
         assert step.target
         for _ in range(limits.MAX_CLICKS):
             self._tab.restart_deadline()
             await self._frames.focus(step.target)
-            click = await self._click(step, watcher, seriesId=unfolding.series, evenIfHidden=True, **options)
-            unfolding.looked(clicked_row=click.get("inRow", False))
+            click = await self._click(step, watcher, evenIfHidden=True, **unfolding.options)
+            unfolding.aimed(click)
             if click["state"] not in _CLICKED:
                 await self._frames.enter()
                 return
@@ -185,13 +187,21 @@ class Steps:
             yield click
         self._tab.warn(f"{step.where}: stopped at the limit of {limits.MAX_CLICKS:,} clicks")
 
-    async def _go_through_tab(self, steps: Sequence[Step], watcher: Watcher | None) -> None:
+    async def _go_through_tab(self, tabs: Step, steps: Sequence[Step], watcher: Watcher | None) -> None:
         self._toured = False
+        labels = await self._labels(tabs) if steps else set()
         for step in steps:
             await self._begin(step)
             if step.target is None or await self._frames.focus(step.target):  # A short list has no pager.
                 self._done_in_tabs.add(id(step))
                 await self._run(step, watcher)
+        if labels and labels.isdisjoint(await self._labels(tabs)):  # They were no tabs, but part of the list.
+            self._warn_of_missed(tabs)
+
+    async def _labels(self, step: Step) -> set[str]:
+        assert step.target
+        await self._frames.focus(step.target)
+        return set(await call(self._tab, "labels", step.target))
 
     async def _click_repeatedly(self, step: Step, most: int, watcher: Watcher | None) -> None:
         assert step.target
@@ -206,6 +216,7 @@ class Steps:
         await self._after({}, Cause.STEP, watcher)
         if tracker and not self._toured:
             await self._cover_page(watcher)
+        if self._tour:
             await self._unfold_new_rows(watcher)
         if not (tracker and tracker.slots.count):
             await is_new_view()
@@ -214,14 +225,17 @@ class Steps:
             tab.restart_deadline()
             if not await self._becomes_ready(step.target, patient=False):
                 return
+            known = tracker.slots.count if tracker else 0
             click = await self._click(step, watcher)
-            if await self._after(click, Cause.REPEAT, watcher):
+            has_news = await self._after(click, Cause.REPEAT, watcher)
+            if has_news and tracker and len(tracker.slots.live) < tracker.slots.count:
+                await self._cover_page(watcher)
+            if await self._unfold_new_rows(watcher) and tracker:
+                has_news = tracker.slots.count > known  # Rows that were only folded again are none.
+            if has_news:
                 if fruitless:
                     tab.warn(f"{step.where}: a click showed the same rows again, and they were counted once")
                 fruitless = 0
-                if tracker and len(tracker.slots.live) < tracker.slots.count:
-                    await self._cover_page(watcher)
-                await self._unfold_new_rows(watcher)
                 continue
             # A clock beside the rows must not keep the loop going.
             fruitless += bool(tracker and tracker.slots.live and not click.get("inRow"))

@@ -38,7 +38,7 @@ class Tab:
     warnings: list[str]
     waiting_for: str | None  # Named if the attempt times out.
     bookmark: Bookmark | None  # From before any list was scrolled or paged.
-    first_targets: dict[Selector, set[tuple[str, ...]]]  # What `follow: {click}` matched before any list was paged.
+    first_targets: dict[Selector, set[int]]  # What `follow: {click}` matched before any list was paged.
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Tab:
         self.loads = 0
         self.routes = 0
         self.reusable = True
-        self.paged: set[str] = set()  # The URLs whose lists were gone through. The site may remember how far.
+        self.first_rows: dict[str, set[int]] = {}  # By URL, what each list began with before it was paged.
         self.booted: Reading | None = None  # What the app shows, if it is fit to move to another route.
         self._visible = True
         self._session = session
