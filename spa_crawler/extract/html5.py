@@ -5,9 +5,10 @@ to be rewritten as XML in one pass, which is several times faster than copying i
 """
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from html import escape
 
-from lxml import etree
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from spa_crawler.extract.faults import Unreadable
@@ -17,17 +18,15 @@ from spa_crawler.limits import MAX_DOM_DEPTH, MAX_DOM_NODES
 from spa_crawler.rules.css_tests import safe_name
 
 _VOID = "area|base|basefont|bgsound|br|col|embed|frame|hr|img|input|keygen|link|meta|param|source|track|wbr"
-_HOLDS_ELEMENTS = "spa-crawler-holds-elements"
-_UNMARKED = f'(?<!{_HOLDS_ELEMENTS}="")'
-_RAW = "style|noscript|iframe|xmp|noembed|noframes"
+_RAW = "style|noscript|iframe|xmp|noembed|noframes|(?P<rest>plaintext)"
 # Inside "<!--", a script may hold a whole "<script></script>" of its own.
 _NESTED_SCRIPT = r"(?i:<script[\s/>](?:(?!-->|</script[\s/>]).)*+(?:</script[\s/>])?)"
 _SCRIPT_TEXT = rf"(?:[^<]++|<!(?=--)(?:(?!-->|</script>)(?:{_NESTED_SCRIPT}|.))*+|<(?!/script>))*+"
 _NOT_XML = (
     r"!--.*?-->|\?[^>]*>"
-    rf"|(?P<void>(?:{_VOID})(?: [^>]*)?){_UNMARKED}>(?:</(?:{_VOID})>)?"
-    rf"|(?P<script>script(?: [^>]*)?){_UNMARKED}>(?P<code>{_SCRIPT_TEXT})"
-    rf"|(?P<raw>(?P<name>{_RAW}|(?P<rest>plaintext))(?: [^>]*)?){_UNMARKED}>(?P<text>(?(rest).*|.*?))(?=</(?P=name)>)"
+    rf"|(?P<void>(?:{_VOID})(?: [^>]*)?)>(?:</(?:{_VOID})>)?"
+    rf"|(?P<script>script(?: [^>]*)?)>(?P<code>{_SCRIPT_TEXT})"
+    rf"|(?P<raw>(?P<name>{_RAW})(?: [^>]*)?)>(?P<text>(?(rest).*|.*?))(?=</(?P=name)>)"
 )
 _PLAIN_TAG = r'/?[a-z][a-z0-9-]*+(?: (?!xmlns)[a-z_][a-z0-9_.-]*+="[^"]*+")*+>'
 # The look-ahead rules out most tags by their first letters.
@@ -60,15 +59,28 @@ def whole(tree: LexborNode) -> Element:
     except Unreadable as fault:
         if fault.cause != "not XML":
             raise
-    # Inside an <svg> that was never closed, an <input> or a <noscript> holds all that follows it.
-    for node in tree.css(_VOID.replace("|", ",")):
-        if node.first_child is not None:
-            node.attrs[_HOLDS_ELEMENTS] = ""
-    for node in tree.css(f":is({_RAW.replace('|', ',')}, script, plaintext):has(> *)"):
-        node.attrs[_HOLDS_ELEMENTS] = ""
-    root = searchable(tree.html or "")
-    etree.strip_attributes(root, _HOLDS_ELEMENTS)
+    # Some trees cannot be told from their HTML, such as an <input> that holds the rest of an unclosed <svg>.
+    root = _as_xml(_without_controls("".join(_node_by_node(tree))))
+    bring_to_life(root)
     return root
+
+
+def _node_by_node(root: LexborNode) -> Iterator[str]:
+    todo: list[LexborNode | str] = [root]
+    while todo:
+        node = todo.pop()
+        if isinstance(node, str):
+            yield node
+        elif node.is_text_node:
+            yield escape(node.text())
+        elif node.is_element_node:
+            name = _safe_name(node.tag)
+            attributes = {_safe_name(key): value or "" for key, value in node.attributes.items() if key != "xmlns"}
+            yield f"<{name}" + "".join(f' {key}="{escape(value)}"' for key, value in attributes.items()) + ">"
+            if name == "template" and "shadowrootmode" in attributes:  # Its content is not among its children.
+                content = (node.html or "").partition(">")[2].removesuffix("</template>")
+                node = _parsed(f"<body>{content}").last_child or node
+            todo += [f"</{name}>", *reversed(list(node.iter(include_text=True)))]
 
 
 def searchable(html: str) -> Element:
@@ -94,7 +106,11 @@ def _tree(html: str) -> Element:
     try:
         return _as_xml(xml)
     except Unreadable:
-        return _as_xml(_UNSAFE_IN_TEXT.sub(lambda found: " " if found[0] == "\f" else "", xml))
+        return _as_xml(_without_controls(xml))
+
+
+def _without_controls(xml: str) -> str:
+    return _UNSAFE_IN_TEXT.sub(lambda found: " " if found[0] == "\f" else "", xml)
 
 
 def _as_xml(text: str) -> Element:

@@ -91,7 +91,13 @@ def test_many_tags_that_close_themselves_are_not_deep():
     assert len(value("<li>a" * 25_000, {"css": "li", "many": True})) == 25_000
 
 
+def test_a_page_that_is_copied_node_by_node_reads_the_same():
+    markup = "<div><template shadowrootmode=open><b title='\"\n&'>a&lt;b</b></template></div><script><!--<script>"
+    assert (value(markup, "//b/.."), value(markup, "b::attr(title)")) == ("a<b", '" &')
+
+
 @example("<svg><noscript><noscript>")
+@example("<script><!--<script>")
 @given(st.lists(st.sampled_from([*PIECES, " "]), max_size=14).map("".join))
 def test_any_markup_gives_a_tree(markup):
     assert parse_html(markup).tag == "html"
