@@ -27,7 +27,9 @@ _WITH_UNITS = (
     re.compile(r"(?<!\d)(?P<day>\d\d?) (?:thang|thg) (?P<month>\d\d?),? (?:năm )?(?P<year>\d{4})(?!\d)"),
 )
 _IN_DIGITS = re.compile(r"(?<!\d)(\d{4}|\d\d?) ?([./-]) ?(\d\d?) ?\2 ?(\d{4}|\d\d?)(?!\d)")
-_LABEL = re.compile(r"^(?:last )?(?:posted|published|updated|added|edited|created|listed|modified):? ", re.IGNORECASE)
+_LABEL = re.compile(
+    r"^(?:last )?(?:(?:re)?posted|published|updated|added|edited|created|listed|modified):? ", re.IGNORECASE
+)
 _COMMON = "de fr es it pt nl sv da nb fi pl cs sk hu ro hr sl bg ru uk el tr id hi th ar he ca lt lv et"
 _BUDDHIST_ERA = 543
 _YEARS_AHEAD = 20  # A two-digit year further ahead than this is in the last century.
@@ -56,7 +58,7 @@ def _written(text: str, language: str | None, now: datetime) -> date:
         rest = _without(clock)
     found = next(_readings(rest, language, now.year), None)
     if found is None:
-        return _relative(text, language, now, has_clock=clock is not None)
+        return _relative(text, language, now)
     span, days = found
     if not _is_year_sure(span, has_clock=clock is not None):
         raise ValueError(f'"{span["year"]}" may not be its year')
@@ -157,9 +159,23 @@ def _folded(text: str) -> str:
     return text.lower().translate(_ACCENTS)
 
 
-def _relative(text: str, language: str | None, now: datetime, has_clock: bool) -> date:
+def _relative(text: str, language: str | None, now: datetime) -> date:
     """Such as "yesterday" or "vor 2 Stunden"."""
-    base = now.replace(microsecond=0, tzinfo=None)
+    base, lower = now.replace(microsecond=0, tzinfo=None), text.lower()
+    if clock := CLOCK.search(lower) or DOTTED_CLOCK.search(lower):
+        # Dateparser would take "14h30" for a span of time.
+        day = None if re.search(r"\d", rest := _without(clock)) else _counted_from(base, rest, language)
+        if day and day.time() == base.time():
+            return datetime.combine(day, time_of(clock))
+    moment = _counted_from(base, text, language)
+    if moment is None:
+        raise ValueError("no day, month and year were found")
+    if clock and ":" in clock[0]:
+        return moment
+    return moment.date() if moment.time() == base.time() else moment.replace(tzinfo=UTC)
+
+
+def _counted_from(base: datetime, text: str, language: str | None) -> datetime | None:
     moments = set()
     if re.search(r"[^\W\d]", text) and not re.search(r"\d{4}", text):
         from dateparser import parse
@@ -173,9 +189,4 @@ def _relative(text: str, language: str | None, now: datetime, has_clock: bool) -
             parse(_LABEL.sub("", text), languages=languages, settings=settings | {"PREFER_DATES_FROM": side})
             for side in ("past", "future")
         }
-    moment = moments.pop() if len(moments) == 1 else None
-    if moment is None:
-        raise ValueError("no day, month and year were found")
-    if has_clock:
-        return moment
-    return moment.date() if moment.time() == base.time() else moment.replace(tzinfo=UTC)
+    return moments.pop() if len(moments) == 1 else None

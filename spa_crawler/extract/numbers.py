@@ -26,11 +26,11 @@ _MINUS = re.compile(rf"(?:(?:^|[:(=]|{_SYMBOL}) ?[-–] ?|− ?| [-–])(?:{_CUR
 _HAS_SYMBOL = re.compile(_SYMBOL)
 _WORD_AFTER = re.compile(r" ?([^\s\d.,;:!?()/+|$€£¥·•-]+)")
 _SCALE_WORDS = {
-    3: "k thousand thousands tsd tausend tys тыс тис тысяч тысячи тысяча rb ribu 千 천",
+    3: "k thousand thousands tsd tausend tys tkr teur тыс тис тысяч тысячи тысяча rb ribu 千 천",
     4: "万 萬 만",
     5: "lakh lakhs lac lacs लाख",
-    6: "mn mio mln mill million millions millionen millones millón milhão milhões milioni milione miljoen млн jt juta "
-    "百万 百萬 백만",
+    6: "mn mio mkr meur mln mill million millions millionen millones millón milhão milhões milioni milione "
+    "miljoen млн jt juta 百万 百萬 백만",
     7: "cr crore crores करोड़ 千万 千萬 천만",
     8: "億 亿 억",
     9: "bn bln billion billions mrd mld milliard milliards milliarde milliarden miliardi miliardo bilhão bilhões млрд",
@@ -38,6 +38,9 @@ _SCALE_WORDS = {
 }
 _SCALES = {word: power for power, words in _SCALE_WORDS.items() for word in words.split()}
 _UNSPACED_SCALE = re.compile("万亿|[百千][万萬]|[백천]만|[千万萬億亿兆천만억](?![米克瓦卡帕字])")
+_MONEY_SCALES = {"MM": 6, "bil": 9, "Md": 9, "Mds": 9, "tn": 12, "trn": 12}  # Without a currency they are units.
+_RUPEE_SCALES = {"L": 5, "LPA": 5}
+_HAS_NO_CENTS = re.compile(r"(?<![A-Za-z])(?:Rp|IDR|VND)(?![A-Za-z])|₫|\d,[-–]")
 _LETTERS = {"m": 6, "b": 9, "t": 12}
 
 
@@ -77,6 +80,8 @@ def _without_grouping(digits: str, text: str, language: str | None, scaled: bool
         is_decimal = False
     elif len(marks) > 1 or mark == "٫" or len(tail) != 3 or len(whole) > 3 or whole[:1] in ("", "0"):
         is_decimal = True
+    elif not scaled and _HAS_NO_CENTS.search(text):
+        is_decimal = False
     elif locale := find_locale(language):
         is_decimal = mark == locale.number_symbols["latn"]["decimal"]
     elif scaled:
@@ -111,6 +116,10 @@ def _scale(text: str, before: str, digits: str, after: str, language: str | None
     word, lower = found[1], found[1].lower()
     if unspaced := _UNSPACED_SCALE.match(word):
         return _SCALES[unspaced[0]]
+    if _HAS_SYMBOL.search(text) and (power := (_MONEY_SCALES | (_RUPEE_SCALES if "₹" in text else {})).get(word)):
+        return power
+    if re.match(r" ?T€| ?т\. ?р|к(?!\w)", after):
+        raise _ambiguous(text, f'"{word}" may be a unit or a multiplier. Use `regex`')
     local = _local_scales(language)
     phrase = " ".join(after.lower().split()[:2]).rstrip(".")
     power = local.get(phrase) or local.get(lower) or _SCALES.get(lower) or _LETTERS.get(lower)

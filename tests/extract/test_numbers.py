@@ -58,6 +58,11 @@ WITHOUT_LOCALE = {
     "$10 T-shirt": 10,
     "$5m-funded": 5000000,
     "S/.49": 49,
+    "$1.5MM": 1500000,
+    "$2.3tn": 2300000000000,
+    "5 tn": 5,
+    "₹4.5 L": 450000,
+    "450 tkr": 450000,
 }
 
 
@@ -83,6 +88,8 @@ def test_without_a_locale(text, number):
         ("1 Billion", "de", 10**12),
         ("12 tis.", "cs", 12000),
         ("5 m", "es", 5),
+        ("Rp 150.000", "en", 150000),
+        ("€ 1.299,-", "en", 1299),
     ],
 )
 def test_with_a_locale(text, language, number):
@@ -101,6 +108,7 @@ def test_with_a_locale(text, language, number):
         ("1/2", "several numbers"),
         ("1.2m", "ambiguous number"),
         ("£8.50 m", "ambiguous number"),
+        ("50 T€", "ambiguous number"),
         ("3000K", "ambiguous number"),
         ("1.234M", "ambiguous number"),
         ("2 mil", "ambiguous number"),
