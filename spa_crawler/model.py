@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -27,6 +27,13 @@ class Link:
     kind: Kind = "page"
     listed: bool = False  # From a start file: crawled onward only by a rule's own `follow`.
     named: bool = False  # Picked by a rule's own `follow` or callback, not merely found on a page.
+
+    def filled_from(self, later: "Link") -> "Link":
+        """Of two links to one page, the first's values stand, and the later one's fill the gaps."""
+        if not (later.carried and self.carried):
+            return later if later.carried else self
+        kept = {name: value for name, value in self.carried.items() if not is_empty(value) or name not in later.carried}
+        return replace(self, carried={**later.carried, **kept})
 
 
 @lru_cache(maxsize=8192)

@@ -73,7 +73,8 @@ class Plugins:
         named = [import_object(name, rules.folder) for name in rules.plugins]
         self._all = [_instance(plugin) for plugin in (*named, *more)]
         readers = (one for one in self._all if any(hasattr(one, role) for role in ("process", "wrap", "parse")))
-        self.names = [(one.process if isinstance(one, _Function) else type(one)).__qualname__ for one in readers]
+        sources = (one.process if isinstance(one, _Function) else type(one) for one in readers)
+        self.names = [f"{source.__module__}:{source.__qualname__}" for source in sources]
         self.processors = [plugin for plugin in self._all if isinstance(plugin, Processor)]
         self.parsers: list[Any] = [plugin for plugin in self._all if hasattr(plugin, "parse")]
         self.sinks = [plugin for plugin in self._all if isinstance(plugin, Sink)]

@@ -30,7 +30,7 @@ def summarise(rules: RuleSet, crawl: Crawl, examples: int = 5, *, running: bool 
     notes = [*_stored_notes(crawl), *_conflicts(crawl)]
     notes += [f"{_CUT_SHORT[g.reason]}; links left out: {g.count:,}" for g in skipped if g.reason in _CUT_SHORT]
     if crawl.has_lost_sitemap:
-        notes.append("A sitemap that the previous crawl read is a dead link now, so no record counts as removed")
+        notes.append("A sitemap of the previous crawl is a dead link now, so this crawl counts as incomplete")
     if crawl.pruned:
         notes.append("This crawl finished long ago, and later ones have replaced its results")
     elif finished:

@@ -54,6 +54,7 @@ class Engine:
         self._breaker = Breaker(())
         self._reusable: Crawl | None = None
         self._followed: set[str] = set()
+        self._once_followed: dict[str | None, list[str]] = {}  # By rule, in the crawl that is reused.
         self._stopped: str | None = None
 
     async def run(self) -> str | None:
@@ -117,7 +118,8 @@ class Engine:
         earlier = await self._frontier.recall(job, self._reusable)
         if earlier is None or (self._crawl.keeps_pages and earlier.harvest.page is None):
             return None
-        return earlier
+        followed = self._once_followed.get(earlier.harvest.rule, ()) if earlier.links else ()
+        return replace(earlier, harvest=replace(earlier.harvest, followed=followed))
 
     async def _find_sitemaps(self, job: Job) -> Outcome:
         origin = urls.split(job.link.url).origin
@@ -164,12 +166,13 @@ class Engine:
         await self._frontier.resume()
         await self._audit.recall()
         self._breaker = Breaker(await database.run(lambda: tally.pages_by_rule(crawl)))
-        outlook = self._rules.outlook(self._plugins.names)
+        outlook = " ".join([self._rules.visitor(), self._rules.fetch, *self._plugins.names])
         await database.run(lambda: crawl.note(OUTLOOK, [outlook]))
         if self._rules.revisit is not None and not self._fresh:
             self._reusable = await database.run(crawl.reusable)
         if earlier := self._reusable:
-            await self._note_followed(name for name, _, _ in await database.run(lambda: earlier.notes(FOLLOWED)))
+            followed = {name for name, _, _ in await database.run(lambda: earlier.notes(FOLLOWED))}
+            self._once_followed = {rule.name: [*followed & rule.picking_follows.keys()] for rule in self._rules.rules}
         # A start file may have changed since the last run, and so may `start` before a retry.
         if await database.run(lambda: crawl.get("seeded")) != (checksum := _checksum_of_starts(self._rules)):
             await self._add(map(self._intake.start, _start_links(self._rules)), is_start=True)

@@ -34,9 +34,9 @@ class Harvester:
         page_key = job.key if arrival is job.link else self._intake.key(arrival)
         final = self._intake.entry(arrival) if page_key != job.key and self._was_redirected(job, visit) else None
         if (public := self._seal.without_credentials(page.url)) != page.url:
-            page = replace(page, url=public)
             for record in (*found.records, *found.incomplete):
-                record["_url"] = public
+                record.update({name: public for name, value in record.items() if value == page.url})
+            page = replace(page, url=public)
         records = (
             self._packer.pack(found.rule, found.records, final.key if final else job.key, page_key)
             if found.rule

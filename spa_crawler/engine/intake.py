@@ -11,7 +11,7 @@ from spa_crawler.engine import traps
 from spa_crawler.engine.visitor import OUT_OF_SCOPE, TOO_LONG
 from spa_crawler.errors import FetchError
 from spa_crawler.limits import MAX_URL_LENGTH
-from spa_crawler.model import Link
+from spa_crawler.model import Link, is_empty
 from spa_crawler.politeness.pacing import Budget, Pacer
 from spa_crawler.rules import Rule, RuleSet, Scope
 from spa_crawler.store.queueing import KEY_BYTES
@@ -19,6 +19,7 @@ from spa_crawler.store.values import LINK_TRAP, Entry, Job, Packed, Trail
 
 _UNNAMED = "not followed while signed in, as no rule names it"
 _MOST_CACHED = 20_000
+_CARRIED_BITS = 29  # What a rank has room for.
 
 
 class _Checked(NamedTuple):
@@ -31,6 +32,7 @@ class Intake:
     def __init__(self, rules: RuleSet, scope: Scope, pacer: Pacer) -> None:
         self._rules, self._scope, self._pacer = rules, scope, pacer
         self._checked: dict[str, _Checked] = {}
+        self._bits = {name: 1 << number % _CARRIED_BITS for number, name in enumerate(sorted(rules.parent_fields))}
         self._sections = traps.Sections()
         self._rules_pick_lanes = any(rule.fetch or rule.rate or rule.via for rule in rules.rules)
 
@@ -53,7 +55,9 @@ class Intake:
         origin, budgets = self.route(link.url, is_page=link.kind == "page")
         # Plain requests have a lane of their own, so that they never queue behind pages that wait for a tab.
         mode = self._rules.mode_of(self._lane_rule(link.url)) if link.kind == "page" else "file"
-        return Entry(self.key(link), " ".join([mode, origin, *(budget.name for budget in budgets[1:])]), link)
+        lane = " ".join([mode, origin, *(budget.name for budget in budgets[1:])])
+        bits = {self._bits[name] for name, value in link.carried.items() if name in self._bits and not is_empty(value)}
+        return Entry(self.key(link), lane, link, brings=sum(bits))
 
     def start(self, link: Link) -> Entry:
         """A start URL need not be in `scope.allow`, since it is often the index of what is."""

@@ -189,12 +189,13 @@ def _is_stray_data(document: Document, candidates: Sequence[Rule]) -> bool:
 
 
 def _each_once(downloads: list[Link], named: list[Link], others: list[Link]) -> tuple[Link, ...]:
-    """Of the links to one URL, the one that says most is kept."""
+    """The links to one URL become one."""
     kept: dict[Hashable, Link] = {}
     for link in (*downloads, *named):
         address = link.url if link.body is None else (link.url, link.body)
-        if address not in kept or (link.carried and not kept[address].carried and kept[address].kind == "page"):
-            kept[address] = link
+        first = kept.setdefault(address, link)
+        if first is not link and first.kind == "page":
+            kept[address] = first.filled_from(link)
     for link in others:
         kept.setdefault(link.url, link)
     return tuple(kept.values())

@@ -9,6 +9,7 @@ from typing import Any
 
 from spa_crawler.atomic import replacing
 from spa_crawler.errors import OutputError
+from spa_crawler.fetchers.capture import is_watched, link_selectors, may_read_code, reads_page
 from spa_crawler.fetchers.credentials import split_credentials
 from spa_crawler.fetchers.protocol import Fetcher, Request
 from spa_crawler.model import Page
@@ -30,7 +31,8 @@ class Cached:
         self._fetcher = fetcher
         self._folder = Path(folder) / f"v{VERSION}"
         self._max_age = max_age
-        self._visitor = _visitor(rules) if rules else ""
+        self._visitor = rules.visitor() if rules else ""
+        self._keeps_code = bool(rules and may_read_code(rules))
         self._scope = Scope(rules) if rules else None
         secrets = (secret for secret in (rules.secrets if rules else ()) if len(secret) >= _SHORTEST_SECRET)
         self._secrets = {spelling.encode() for secret in secrets for spelling in spellings(secret)}
@@ -63,7 +65,7 @@ class Cached:
 
     def _path(self, request: Request) -> Path:
         is_rendered = request.kind == "page" and request.mode != "http"
-        handling = (request.mode, _handling(request.rule)) if is_rendered else ()
+        handling = (request.mode, self._keeps_code, _handling(request.rule)) if is_rendered else ()
         key = repr((request.url, request.method, request.body, request.kind, handling, self._visitor))
         name = hashlib.sha256(key.encode()).hexdigest()
         return self._folder / name[:2] / name[2:]
@@ -100,20 +102,15 @@ class Cache:
         return Cached(fetcher, self._folder, self._max_age, self._rules) if self._rules else fetcher
 
 
-def _visitor(rules: RuleSet) -> str:
-    browser = rules.browser
-    identity = (rules.user_agent, rules.headers, rules.cookies, rules.setup, rules.login)
-    return repr((*identity, browser.locale, browser.viewport, browser.block))
-
-
 def _handling(rule: Rule | None) -> tuple[object, ...]:
     """What a rule has the browser do or capture. Fields that only read the result are no part of it."""
     if rule is None:
         return ()
     clicks = [follow.click for follow in rule.follow or () if follow.click]
     # Rows are gathered while the page moves, and found again by their key.
-    rows = (rule.each, [rule.fields.get(name) for name in rule.key]) if rule.steps or rule.open else ()
-    parts = (rule.wait, rule.steps, rule.frame, rule.open, rows, clicks, rule.response_matchers)
+    rows = (rule.each, [rule.fields.get(name) for name in rule.key], bool(rule.open) and reads_page(rule))
+    gathered = (rows, link_selectors(rule)) if is_watched(rule) else ()
+    parts = (rule.wait, rule.steps, rule.frame, rule.open, gathered, clicks, rule.response_matchers)
     return parts if any(parts) else ()
 
 

@@ -13,6 +13,7 @@ from spa_crawler.fetchers.protocol import Fetcher, Request
 from spa_crawler.fetchers.state_file import State, read_state
 from spa_crawler.model import Page
 from spa_crawler.rules import RuleSet
+from spa_crawler.rules.settings import Login
 
 log = logging.getLogger("spa_crawler")
 
@@ -53,7 +54,7 @@ class SignedIn:
         self._control: Request | None = None  # Has shown the check, so it can tell whether the session lives.
         self._false_alarms = 0
         self._failures = 0
-        self._routine_denials: set[str] = set()
+        self._routine_denials: set[tuple[int, str]] = set()
 
     async def fetch(self, request: Request) -> Page:
         if request.kind == "robots":
@@ -63,6 +64,8 @@ class SignedIn:
             result = await self._attempt(request)
         if isinstance(result, Page):
             return result
+        if isinstance(result.otherwise, FetchError) and self._is_trial(request):
+            raise result.otherwise  # An app's bare shell has no check. The full load that follows can tell.
         async with self._alone():
             outcome = await self._resolve(request, result, session)
         if isinstance(outcome, Exception):
@@ -141,7 +144,7 @@ class SignedIn:
             return result
         if isinstance(result.otherwise, Page) and result.otherwise.status not in _DENIED:
             # The page has its check, and a new session has not helped its call.
-            self._routine_denials |= _denied_calls(result.otherwise).keys()
+            self._routine_denials |= _denied_calls(result.otherwise)
             return result.otherwise
         if self._control is None:
             return self._never_signed_in(request, result)
@@ -151,6 +154,9 @@ class SignedIn:
         if not self._can_log_in and not await self._lives():
             raise self._expired(request, result)
         return Refused("signs the user out", request.url)
+
+    def _is_trial(self, request: Request) -> bool:
+        return request.mode == "http" and self._rules.mode_of(request.rule) == "auto"
 
     def _false_alarm(self, doubt: _Doubt) -> Page | Exception:
         self._false_alarms += 1
@@ -195,7 +201,7 @@ class SignedIn:
         except Exception as stop:
             if stop not in stops:
                 raise
-            likely = self._is_sign_in_page(stops[stop])
+            likely = is_sign_in_page(self._login, stops[stop])
             if not likely and self._false_alarms >= _REDIRECTS_TO_DOUBT:
                 raise
             return _Doubt(f"leads to {stops[stop].partition('?')[0]}", stop, likely)
@@ -213,12 +219,13 @@ class SignedIn:
             return _Doubt(sign, FetchError("not signed in", f"the page {sign} (login.check)", Fault.LASTING))
         if page.status in _DENIED and not is_read:
             return _Doubt(f"gives HTTP {page.status}", page)
-        for call, status in _denied_calls(page).items():
-            if call not in self._routine_denials:
-                return _Doubt(f"gets HTTP {status} for its data", page)
+        if denials := _denied_calls(page) - self._routine_denials:
+            return _Doubt(f"gets HTTP {min(denials)[0]} for its data", page)
         if is_read and page.body and page.media_type.endswith(("html", "html+xml", "json")):
             mode = "browser" if request.mode == "app" else request.mode
-            self._control = replace(request, mode=mode, rule=None, headers={}, inspect=False)
+            # Under its rule, the calls that feed it are known. But nothing on it may be clicked again.
+            rule = None if request.rule is None or {*request.rule.browser_keys()} - {"response"} else request.rule
+            self._control = replace(request, mode=mode, rule=rule, headers={}, inspect=False)
         return page
 
     def _lacks_check(self, request: Request, page: Page) -> bool:
@@ -227,15 +234,15 @@ class SignedIn:
             return False
         return not request.reader.has(page, self._login.check)
 
-    def _is_sign_in_page(self, url: str) -> bool:
-        assert self._login
-        parts = urls.split(url)
-        known = self._login.url and urls.split(self._login.url)
-        is_known = known and (known.host, known.path) == (parts.host, parts.path)
-        return bool(is_known or _SIGN_IN_WORDS.search(parts.host + parts.path))
+
+def is_sign_in_page(login: Login, url: str, asked: str = "") -> bool:
+    """A telling word is none if the URL that was `asked` for has it too, as /api/account does."""
+    parts, known = urls.split(url), login.url and urls.split(login.url)
+    is_known = known and (known.host, known.path) == (parts.host, parts.path)
+    words = _SIGN_IN_WORDS.findall(parts.host + parts.path)
+    return bool(is_known) or any(word not in asked for word in words)
 
 
-def _denied_calls(page: Page) -> dict[str, int]:
-    """The statuses, by URL without its query and its numbers."""
-    calls = (call for call in page.failed_calls if call.status in _DENIED)
-    return {re.sub(r"\?.*|\d+", "", call.url): call.status for call in calls}
+def _denied_calls(page: Page) -> set[tuple[int, str]]:
+    """Each status, with its URL less the query and the numbers."""
+    return {(call.status, re.sub(r"\?.*|\d+", "", call.url)) for call in page.failed_calls if call.status in _DENIED}

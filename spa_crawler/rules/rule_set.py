@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -194,12 +195,13 @@ class RuleSet(Section):
         deciding = [self.start, self.sitemaps, scope.allow, scope.deny, scope.ignore_params, self.rules]
         return hashlib.sha256(redact(json.dumps(deciding, default=_essence)).encode()).hexdigest()
 
-    def outlook(self, plugins: list[str]) -> str:
-        """A hash of what else can change what a page gives. It is slow to make, since passwords go into it."""
-        visitor = [self.user_agent, self.headers, self.cookies, self.setup, self.login, self.survey.credentials]
-        deciding = [*visitor, self.fetch, self.browser.locale, self.browser.viewport, self.browser.block, plugins]
-        text = json.dumps(deciding, default=_essence).encode()
-        return hashlib.scrypt(text, salt=self.name.encode(errors="replace"), n=2**12, r=8, p=1, dklen=4).hex()
+    def visitor(self) -> str:
+        """A hash of who the site takes the crawler for. It is slow to make, since passwords go into it."""
+        saved = self.login.state if self.login else None
+        session = saved.read_bytes() if saved and os.access(saved, os.R_OK) and saved.is_file() else b""
+        identity = [self.user_agent, self.headers, self.cookies, self.setup, self.login, self.survey.credentials]
+        text = json.dumps([*identity, self.browser.locale, self.browser.viewport, self.browser.block], default=_essence)
+        return hashlib.scrypt(text.encode() + session, salt=b"spa-crawler", n=2**12, r=8, p=1, dklen=4).hex()
 
 
 def _essence(value: Any) -> object:

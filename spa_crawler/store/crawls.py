@@ -13,8 +13,12 @@ from spa_crawler.store.values import DEAD_LINK
 MAX_NOTES = 200
 FIELDS_READ = "fields read"  # The topic of a note that some page passed a rule with fields.
 FOLLOWED = "followed"  # The topic of each `follow` that has given a link.
-OUTLOOK = "outlook"  # The topic of each `RuleSet.outlook` that pages were fetched with.
+OUTLOOK = "outlook"  # The topic of each visitor, with its way to fetch and its plugins, that read pages.
 OWNERS = "owner"  # The topic of each name that rows were written under, with its rule set's file. It is inherited.
+_IS_LOST_SITEMAP = (
+    "state = 'skipped' AND reason = ? AND extras LIKE ? AND EXISTS "
+    "(SELECT 1 FROM urls was WHERE was.crawl = ? AND was.key = urls.key AND was.state IN ('done', 'failed'))"
+)
 _DATA = ("urls", "lanes", "records", "pages", "notes")
 
 
@@ -65,9 +69,13 @@ class Crawl:
     @property
     def has_lost_sitemap(self) -> bool:
         """One that is still named but newly dead, as while a site writes them anew. Its pages may well be there."""
-        was_read = "EXISTS (SELECT 1 FROM urls was WHERE was.crawl = ? AND was.key = urls.key AND was.state = 'done')"
-        is_lost = f"state = 'skipped' AND reason = ? AND extras LIKE ? AND {was_read}"
-        return self.previous is not None and self.has("urls", is_lost, DEAD_LINK, '%"kind":"sitemap"%', self.previous)
+        return self.previous is not None and self.has("urls", _IS_LOST_SITEMAP, *self._lost_sitemap())
+
+    def requeue_failures(self) -> None:
+        self.requeue(f"(state = 'failed' OR {_IS_LOST_SITEMAP})", *self._lost_sitemap())
+
+    def _lost_sitemap(self) -> tuple[object, ...]:
+        return DEAD_LINK, '%"kind":"sitemap"%', self.previous
 
     @property
     def has_result(self) -> bool:
@@ -201,7 +209,7 @@ def _reopen(crawl: Crawl, intent: Intent) -> Crawl:
         # Pages read under the old rules must not be reused by `revisit`.
         crawl.note("mended", [intent.fingerprint])
     crawl.update(fingerprint=intent.fingerprint, finished_at=None)
-    crawl.requeue("state = 'failed'")
+    crawl.requeue_failures()
     return Crawl(crawl.database, crawl.id, crawl.seal)
 
 

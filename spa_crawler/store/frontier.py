@@ -119,7 +119,7 @@ class Frontier:
             for entry in (harvest.entries if harvest else ())
             if (seen := known.get(entry.key)) is None
             or seen[1] > depth
-            or ((entry.link.carried or not seen[0]) and seen[0] < entry.rank)
+            or ((entry.link.carried or not seen[0]) and entry.rank & ~seen[0])
         ]
         if self._commit is None or self._commit.done():
             self._batch = []

@@ -51,13 +51,12 @@ class Queueing:
     def add(self, entries: Sequence[Entry], origin: Origin) -> None:
         unique: dict[bytes, Entry] = {}
         for entry in entries:
-            if entry.key not in unique or entry.rank > unique[entry.key].rank:
-                unique[entry.key] = entry
+            unique[entry.key] = unique[entry.key].joined(entry) if entry.key in unique else entry
         nearer = []
         for key, rank, depth in list(rows_by_key(self._crawl, "key, rank, depth", list(unique))):
             entry = unique.pop(key)
-            if entry.rank > rank:
-                self._improve(entry, was_barred=rank == 0, depth=min(depth, origin.depth))
+            if entry.rank & ~rank:
+                self.improve(entry, min(depth, origin.depth))
             if self._max_depth is not None and origin.depth < depth:
                 nearer.append(key)
         self._database.execute_many(
@@ -93,10 +92,29 @@ class Queueing:
         [(provisional,)] = self._database.execute(query, self._crawl.id, number)
         return state != "done" if provisional is None else bool(provisional)
 
-    def rewrite(self, entry: Entry) -> None:
+    def improve(self, entry: Entry, depth: int) -> None:
+        """For a known URL to which this entry brings something."""
+        [(number, state, reason, rank, *link)] = rows_by_key(
+            self._crawl, "id, state, reason, rank, url, extras", [entry.key]
+        )
+        has_moved = state == "skipped" and reason == REDIRECTED
+        if not rank:
+            self._database.execute(
+                "UPDATE urls SET state = ?, reason = ?, detail = ?, lane = ? WHERE id = ?",
+                *(*self._standing(entry, depth), entry.lane, number),
+            )
+        elif has_moved or (state in ("working", "failed", "done") and self.may_redo(number, state)):
+            # It was taken without the values that are now carried to it.
+            self._crawl.requeue("id = ?", number)
+            self._note_lane(entry)
+            self._taken += has_moved  # It had passed its place on, and gives this one back when it moves again.
+        filled = self._crawl.seal.open_link(*link).filled_from(entry.link) if rank else entry.link
+        self.rewrite(entry._replace(link=filled), rank)
+
+    def rewrite(self, entry: Entry, earlier_rank: int = 0) -> None:
         self._database.execute(
             "UPDATE urls SET rank = ?, url = ?, extras = ? WHERE crawl = ? AND key = ?",
-            *(entry.rank, *self._crawl.seal.close_link(entry.link), self._crawl.id, entry.key),
+            *(entry.rank | earlier_rank, *self._crawl.seal.close_link(entry.link), self._crawl.id, entry.key),
         )
 
     def give_back(self, pages: int = 1) -> None:
@@ -134,21 +152,6 @@ class Queueing:
 
     def _note_lane(self, entry: Entry) -> None:
         self._lanes.setdefault(entry.lane, entry.link.url)
-
-    def _improve(self, entry: Entry, *, was_barred: bool, depth: int) -> None:
-        [(number, state, reason)] = rows_by_key(self._crawl, "id, state, reason", [entry.key])
-        has_moved = state == "skipped" and reason == REDIRECTED
-        if was_barred:
-            self._database.execute(
-                "UPDATE urls SET state = ?, reason = ?, detail = ?, lane = ? WHERE id = ?",
-                *(*self._standing(entry, depth), entry.lane, number),
-            )
-        elif has_moved or (state in ("working", "failed", "done") and self.may_redo(number, state)):
-            # It was taken without the values that are now carried to it.
-            self._crawl.requeue("id = ?", number)
-            self._note_lane(entry)
-            self._taken += has_moved  # It had passed its place on, and gives this one back when it moves again.
-        self.rewrite(entry)
 
     def _bring_nearer(self, keys: list[bytes], depth: int) -> None:
         """A slow page can reveal a shorter way to URLs that are known already, and so to all behind them."""

@@ -80,13 +80,16 @@ class Settling:
         self._write_outcome(job.id, job, Skipped(REDIRECTED, self.crawl.seal.close(target.link.url)))
         self.database.execute("UPDATE urls SET edges = ? WHERE id = ?", target.key, job.id)
         number, state, rank = queueing.take_over(target, origin)
-        if state in ("pending", "working") and rank > target.rank:
+        brings, lacks = target.rank & ~rank, rank & ~target.rank
+        if brings and lacks:
+            queueing.improve(target, origin.depth)
+        if lacks and (brings or state in ("pending", "working")):
             return None  # It is yet to be read with the values that were carried to it.
         if state in ("done", "failed") or (state == "working" and isinstance(outcome, Moved)):
-            is_better = target.rank > rank or (state == "failed" and isinstance(outcome, Done))
+            is_better = brings or (state == "failed" and isinstance(outcome, Done))
             if not (is_better and queueing.may_redo(number, state)):
                 return None
-        if target.rank > rank:
+        if brings:
             queueing.rewrite(target)
         self.database.execute("UPDATE urls SET lane = ? WHERE id = ?", target.lane, number)
         return number
@@ -109,7 +112,7 @@ class Settling:
         if harvest:
             incomplete = orjson.dumps(harvest.incomplete, default=str).decode() if harvest.incomplete else None
             # A target's row has only the values that won, which may be another page's.
-            carrying = {entry.key.hex(): entry.link.carried for entry in harvest.entries if entry.link.carried}
+            carrying = {one.key.hex(): one.link.carried for one in reversed(harvest.entries) if one.link.carried}
             columns |= {
                 "rule": harvest.rule,
                 "shortcut": harvest.shortcut,

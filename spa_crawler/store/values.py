@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spa_crawler.model import Link, Record, is_empty
+from spa_crawler.model import Link, Record
 
 REDIRECTED = "redirects to another page"
 DEAD_LINK = "dead link"
@@ -21,12 +21,17 @@ class Entry(NamedTuple):
     link: Link
     barred: str | None = None  # Why it is only listed, never fetched.
     detail: str = ""
+    brings: int = 0  # A bit for each value that it carries and that some field reads.
 
     @property
     def rank(self) -> int:
-        """A later sighting of a URL replaces an earlier one of lower rank: one that is barred, or carries less."""
-        carried = self.link.carried
-        return 0 if self.barred else 2 + sum(not is_empty(value) for value in carried.values()) if carried else 1
+        """Bits for what it offers: leave to fetch, and carried values. A later sighting counts if it has others."""
+        return 0 if self.barred else self.brings << 2 | 3 if self.link.carried else 1
+
+    def joined(self, later: "Entry") -> "Entry":
+        if self.barred or later.barred:
+            return self if later.barred else later
+        return self._replace(link=self.link.filled_from(later.link), brings=self.brings | later.brings)
 
 
 class Trail(NamedTuple):

@@ -70,6 +70,7 @@ class _Manifest(_Stored):
     frame: _Document | None = None
     rows_of: list[str] | None = None  # The selectors of the `each` that rows.json was gathered for.
     links: list[str] = []
+    links_of: list[str] | None = None  # The selectors that those were gathered for.
     failed_calls: list[tuple[str, str, int]] = []
     session: dict[str, list[dict[str, Any]]] | None = None
     variables: dict[str, str] = {}
@@ -88,6 +89,7 @@ class Origin:
     variables: Variables = field(default_factory=Variables)
     hidden: Sequence[str] = ()  # The stand-ins for values that the rule set spells out.
     failure: str | None = None  # Why a crawl saved it.
+    links_of: list[str] | None = None
 
 
 def write(folder: Path, origin: Origin, page: Page, expected: Expected) -> None:
@@ -108,6 +110,7 @@ def write(folder: Path, origin: Origin, page: Page, expected: Expected) -> None:
         frame=_document("frame", page.frame, contents) if page.frame else None,
         rows_of=None if page.rows is None else list(origin.rows_of),
         links=list(page.links),
+        links_of=origin.links_of,
         failed_calls=[(call.method, call.url, call.status) for call in page.failed_calls],
         session=dict(page.session) if page.session and any(page.session.values()) else None,
         variables=dict(origin.variables.stand_ins),
@@ -169,6 +172,7 @@ class Fixture:
             Variables(stored.variables, stored.fallbacks),
             stored.hidden,
             stored.failure,
+            stored.links_of,
         )
 
     @classmethod

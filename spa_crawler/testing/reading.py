@@ -8,11 +8,12 @@ from pathlib import Path
 from spa_crawler.engine.failed_calls import despite_failed_calls
 from spa_crawler.engine.intake import Intake
 from spa_crawler.extract import Extractor, Unreadable
+from spa_crawler.fetchers.capture import is_watched, link_selectors, reads_page
 from spa_crawler.model import Exchange, Link, Page, Problem
 from spa_crawler.plugins import Plugins
 from spa_crawler.politeness.pacing import Pacer
 from spa_crawler.rules import Rule, RuleSet, Scope
-from spa_crawler.testing.fixture import Expected, Fixture, stored_link
+from spa_crawler.testing.fixture import Expected, Fixture, Origin, stored_link
 
 _UNSTABLE = ("_warnings", "_rule")  # One depends on timing, and the other is stored once.
 
@@ -67,14 +68,32 @@ class Reader:
             )
         if rule and rule.response_matchers:
             page = replace(page, responses=fixture.traffic(lambda call: _is_read(call, rule)))
-        if page.rows is not None and self.rows_of(page) != list(fixture.origin.rows_of):
-            page = replace(page, rows=None)
+        stored, page = page, self._without_outdated(page, fixture.origin)
+        is_outdated = page is not stored
         if page.frame and rule and rule.frame and not self._has_frame(page, rule.frame.xpath):
             page = replace(page, frame=None)
         reading = self.read(page, fixture.origin.link)
         if page.rendered and any(problem.reason == "not XML" for problem in reading.problems):
             fixture.check_snapshots()
+        if is_outdated and reading.found != fixture.expected():
+            advice = "the rules now gather other things than the steps saved. Run test --render --update"
+            return replace(reading, problems=(*reading.problems, Problem("outdated snapshots", advice)))
         return reading
+
+    def _without_outdated(self, page: Page, origin: Origin) -> Page:
+        rule = self._fetched_by(page)
+        lacks_page = rule and rule.open and reads_page(rule) and not all(row.page for row in page.rows or ())
+        if page.rows is not None and (lacks_page or self.rows_of(page) != list(origin.rows_of)):
+            page = replace(page, rows=None)
+        return page if origin.links_of in (None, self.links_of(page)) else replace(page, links=())
+
+    def links_of(self, page: Page) -> list[str] | None:
+        """None if the page's snapshot has all its links."""
+        rule = self._fetched_by(page)
+        clicks = [follow.click.text for follow in rule.follow or () if follow.click] if rule else []
+        if rule and is_watched(rule):
+            return [*(selector.text for selector in link_selectors(rule)), *clicks]
+        return clicks or None
 
     def rows_of(self, page: Page) -> list[str]:
         rule = self._fetched_by(page)

@@ -76,6 +76,7 @@ class Recorder:
             self._variables,
             sorted(hidden),
             failure and scrubber.text(failure),
+            self._reader.links_of(clean),
         )
         return Cleaned(origin, clean, self._reader.read(clean, link))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from spa_crawler.engine import Probe
 from spa_crawler.errors import FetchError, Refused, RuleSetError
 from spa_crawler.model import Page
+from spa_crawler.report.wording import count
 from spa_crawler.rules import BrowserSettings, RuleSet, load
 from spa_crawler.testing import compare, files, live, places
 from spa_crawler.testing.compare import PAGE, Difference
@@ -95,7 +96,8 @@ class Suite:
             diff = _diff(fixture, reading)
             if diff or compare.differences(reading.found, reader.replay(fixture)):
                 page = replace(page, responses=rendering.traffic, session=fixture.session)
-                Cleaned(replace(fixture.origin, rows_of=reader.rows_of(page), failure=None), page, reading).write(case)
+                origin = replace(fixture.origin, rows_of=reader.rows_of(page), links_of=reader.links_of(page))
+                Cleaned(replace(origin, failure=None), page, reading).write(case)
             return Result(case, [], reading, diff)
         except FixtureError as error:
             return _failed(case, error)
@@ -116,7 +118,9 @@ class Suite:
             cleaned.write(case)
             return Result(case, [], today, diff)
         changed = live.changed(rules, expected, today)
+        before, now = len(expected.records), len(today.found.records)
         note = f"new values: {', '.join(changed)}" if changed else ""
+        note += f"; {count(now, 'record')} where it had {before:,}" if changed and now != before else ""
         return Result(case, live.broken(rules, expected, today), today, note=note)
 
     @cached_property

@@ -81,3 +81,31 @@ async def test_retry_carries_a_cell_that_was_filled_in(server, tmp_path):
         rules = rule_set(server, product(), start={"file": str(tmp_path / "start.csv")})
         crawled = await crawl(rules, state=tmp_path / "state", retry=retry)
     assert sorted(prices(crawled)) == ["5", "7"]
+
+
+@pytest.mark.parametrize("later", ["/list/1", "/list/2"])
+@pytest.mark.parametrize("href", ["/item/1", "/old"])
+async def test_a_later_row_only_fills_the_first_one_s_gaps(server, later, href):
+    rows = {"/list/1": "<li><a href=/item/1></a><b>9</b><u>first</u>", "/list/2": ""}
+    rows[later] += f"<li><a href={href}></a><i>new</i><u>later</u>"
+    server.html("/list/1", rows["/list/1"])
+    server.html("/list/2", rows["/list/2"])
+    server.redirect("/old", "/item/1")
+    server.html("/item/1", "<h1>One</h1>")
+    fields = {name: {"css": name, "optional": True} for name in "biu"}
+    listing = {"name": "list", "match": "/list/*", "each": "li", "empty": True}
+    listing |= {"fields": {"href": "a::attr(href)", **fields}, "follow": {"field": "href", "carry": [*"biu"]}}
+    item = {
+        "name": "item",
+        "match": "/item/*",
+        "fields": {name: {"from": "parent", "optional": True} for name in "biu"},
+    }
+    crawled = await crawl(rule_set(server, listing, item, start=[server.url + path for path in rows], concurrency=1))
+    [record] = [record for record in crawled.records if record["_rule"] == "item"]
+    assert [record[name] for name in "biu"] == ["9", "new", "first"]
+
+
+async def test_a_column_that_no_field_reads_decides_nothing(server, tmp_path):
+    server.catalogue(1)
+    (tmp_path / "start.csv").write_text(f"url,price,note\n{server.url}/item/0,5,\n{server.url}/item/0,7,old\n")
+    assert prices(await crawl(rule_set(server, product(), start={"file": str(tmp_path / "start.csv")}))) == ["5"]

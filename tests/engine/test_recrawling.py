@@ -7,6 +7,8 @@ import pytest
 from aiohttp import web
 
 from spa_crawler import Results
+from spa_crawler.fetchers.cache import Cache
+from spa_crawler.fetchers.state_file import write_state
 from tests.engine.crawling import ITEM, crawl, rule_set
 from tests.server import html_reply
 
@@ -166,3 +168,32 @@ async def test_a_follow_that_never_gave_a_link_is_pointed_out_also_when_pages_ar
     rules = rule_set(server, {"name": "list", "match": "/", "follow": ["a", "a.nxet"]}, ITEM, revisit="1h")
     for _ in range(2):
         assert (await crawl(rules, state=tmp_path)).notes.count("gave no link") == 1
+
+
+async def test_a_follow_that_stops_working_is_pointed_out_under_revisit(server, tmp_path):
+    server.catalogue(1)
+    rules = rule_set(server, {"name": "list", "match": "/", "follow": "a"}, ITEM, revisit="0ms")
+    assert "gave no link" not in (await crawl(rules, state=tmp_path)).notes
+    server.html("/", "<p>moved</p>")
+    assert "gave no link" in (await crawl(rules, state=tmp_path)).notes
+
+
+async def test_retry_asks_for_a_lost_sitemap_again(server, tmp_path):
+    names = server.catalogue(1)
+    server.html("/", "")
+    for status, retry in ((200, False), (404, False), (200, True)):
+        server.file("/sitemap.xml", f"{server.url}/item/0", "text/plain", status=status)
+        crawled = await crawl(rule_set(server, sitemaps=True), state=tmp_path, retry=retry)
+    assert crawled.names == names
+
+
+@pytest.mark.parametrize("reuse", ["revisit", "cache"])
+async def test_nothing_is_reused_for_another_saved_session(server, tmp_path, reuse):
+    server.handle("/item/0", lambda request: html_reply(f"<h1>{request.cookies['user']}</h1>"))
+    keys = {"start": f"{server.url}/item/0", "login": {"state": str(tmp_path / "me.json"), "check": "h1"}}
+    rules = rule_set(server, **keys, **{"revisit": "1h"} if reuse == "revisit" else {})
+    for user in ("alice", "bob", "bob"):
+        write_state(tmp_path / "me.json", {"cookies": [{"name": "user", "value": user, "domain": "127.0.0.1"}]})
+        plugins = [Cache(tmp_path / "cache")] if reuse == "cache" else []
+        assert (await crawl(rules, state=tmp_path, plugins=plugins)).names == [user]
+    assert len(server.asked("/item/0")) == 2

@@ -240,3 +240,61 @@ async def test_a_saved_session_outlives_a_link_that_only_drops_its_cookie(server
     server.html("/p/logout", FORM, headers={"Set-Cookie": "t=; Path=/; Max-Age=0"})
     write_state(tmp_path / "me.json", club.grant())
     assert await values(club.rules({"state": str(tmp_path / "me.json")})) == club.names
+
+
+def private_api(club, reply, refusal):
+    def answer(request):
+        if request.cookies.get("t") != str(club.token) or club.left <= 0:
+            return refusal()
+        club.left -= 1
+        return reply(request)
+
+    club.server.handle("/data", answer)
+
+
+@pytest.mark.parametrize("refusal", [redirect_to("/login"), lambda: web.Response(status=401)], ids=["302", "401"])
+async def test_a_session_that_ends_in_the_middle_of_a_list(server, refusal):
+    club = Club(server, lasts=3)
+
+    def rows(request):
+        club._lasts = 99
+        return web.json_response(int(request.query["page"]))
+
+    private_api(club, rows, refusal)
+    script = """let page = 0; (more.onclick = async () => { const n = await (await fetch(`/data?page=${page}`)).json();
+        if (++page == 6) more.remove(); list.innerHTML += `<li>item ${n}` })()"""
+    server.html("/list", f"<p id=me></p><ul id=list></ul><button id=more>More</button><script>{script}</script>")
+    rule = {"each": "li", "steps": [{"click": {"css": "#more", "repeat": 9}}], "fields": {"v": {"xpath": "."}}}
+    assert await values(club.rules(fetch="browser", start=f"{server.url}/list", rules=[rule])) == club.names[:6]
+
+
+def shells(club, draws_check):
+    """An app whose pages are all one empty shell, and whose data needs the session."""
+    script = f"""{"document.body.id = 'me';" * draws_check} fetch('/data?n=' + location.pathname.slice(3))
+        .then((reply) => reply.json()).then((name) => {{ document.body.id = 'me'; document.body.innerHTML = name }})"""
+    for number in range(8):
+        club.server.html(f"/p/{number}", f"<body><script>{script}</script>")
+    rule = {"name": "item", "fields": {"v": "body"}}
+    return {"start": [f"{club.server.url}/p/{number}" for number in range(8)], "rules": [rule], "concurrency": 1}
+
+
+async def test_auto_does_not_take_an_app_s_shell_for_an_expired_session(server, tmp_path):
+    club = Club(server)
+    private_api(club, lambda request: web.json_response(f"item {request.query['n']}"), lambda: web.Response(status=401))
+    write_state(tmp_path / "me.json", club.grant())
+    rules = club.rules({"state": str(tmp_path / "me.json")}, fetch="auto", **shells(club, draws_check=False))
+    assert await values(rules) == club.names
+
+
+@pytest.mark.parametrize("fetch", ["browser", "auto"])
+async def test_a_forbidden_item_does_not_hide_a_later_expiry(server, fetch):
+    club = Club(server, lasts=4)
+
+    def item(request):
+        return (
+            web.Response(status=403) if request.query["n"] == "1" else web.json_response(f"item {request.query['n']}")
+        )
+
+    private_api(club, item, lambda: web.Response(status=401))
+    found = await values(club.rules(fetch=fetch, retries=0, **shells(club, draws_check=True)))
+    assert found == [name for name in club.names if name != "item 1"]

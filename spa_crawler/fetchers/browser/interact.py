@@ -12,8 +12,9 @@ from spa_crawler.fetchers.browser.locate import exists
 from spa_crawler.fetchers.browser.rows import LimitReached, OpenedRows, Rows, Tracker, row_selectors
 from spa_crawler.fetchers.browser.scrolling import Watcher, refuse_virtual
 from spa_crawler.fetchers.browser.slots import Cause
-from spa_crawler.fetchers.browser.steps import Steps, gathers
+from spa_crawler.fetchers.browser.steps import Steps
 from spa_crawler.fetchers.browser.waits import wait_for
+from spa_crawler.fetchers.capture import gathers, is_watched
 from spa_crawler.fetchers.protocol import Request
 from spa_crawler.model import Row
 from spa_crawler.rules import Rule, Selector
@@ -45,7 +46,7 @@ async def interact(tab: "Tab", request: Request) -> Found:
         return Found()
     rows = OpenedRows(tab, rule, request.reader) if rule.open and row_selectors(rule) else Rows(tab, rule)
     is_own_page = rule.match is None or rule.match.matches(tab.screen.url)  # Else a redirect has led elsewhere.
-    watched = bool(rule.open) or any(map(gathers, rule.steps))
+    watched = is_watched(rule)
     try:
         try:
             await _play(tab, rule, rows if watched else None, check=True)

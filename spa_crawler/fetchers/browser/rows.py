@@ -9,14 +9,13 @@ from spa_crawler.errors import Fault, FetchError
 from spa_crawler.fetchers.browser.locate import call, exists, new_id
 from spa_crawler.fetchers.browser.slots import Cause, Look, Sighting, Slots
 from spa_crawler.fetchers.browser.snapshot import as_body, snapshot
+from spa_crawler.fetchers.capture import link_selectors, reads_page
 from spa_crawler.fetchers.protocol import Reader
 from spa_crawler.model import Row
 from spa_crawler.rules import Rule, Selector
 
 if TYPE_CHECKING:
     from spa_crawler.fetchers.browser.tab import Tab
-
-_ALL_LINKS = Selector.parse("a[href], area[href]")
 
 
 class LimitReached(Exception):
@@ -68,7 +67,7 @@ class Rows:
         selectors = row_selectors(rule)
         self.tracker = Tracker(tab, selectors) if selectors else None
         self.links: dict[str, None] = {}
-        self._link_selectors = _link_selectors(rule)
+        self._link_selectors = link_selectors(rule)
         self._rows: list[Row] = []
         self._latest: dict[int, Sighting] = {}
         self._firsts: Counter[tuple[str, ...]] = Counter()
@@ -130,7 +129,7 @@ class OpenedRows(Rows):
         super().__init__(tab, rule)
         self._reader = reader
         self._opener = rule.open if isinstance(rule.open, Selector) else None
-        self._reads_page = any(field.source == "page" for field in rule.all_fields())
+        self._reads_page = reads_page(rule)
         self._closed_page = b""
         self._queue: deque[Sighting] = deque()
         self._by_slot: dict[int, Sighting] = {}
@@ -228,9 +227,3 @@ def row_selectors(rule: Rule) -> tuple[Selector, ...]:
     """The selectors of `each`, if its rows are elements rather than JSON."""
     each = rule.each
     return each.selectors if each and not (each.json or each.response or each.regex) else ()
-
-
-def _link_selectors(rule: Rule) -> list[Selector]:
-    if rule.follow is None or any(follow.all for follow in rule.follow):
-        return [_ALL_LINKS]
-    return [follow.selector for follow in rule.follow if follow.selector]

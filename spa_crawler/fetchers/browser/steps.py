@@ -15,6 +15,7 @@ from spa_crawler.fetchers.browser.slots import Cause, Slots
 from spa_crawler.fetchers.browser.snapshot import snapshot
 from spa_crawler.fetchers.browser.unfolding import Unfolding
 from spa_crawler.fetchers.browser.waits import first_line, run_script, wait_for
+from spa_crawler.fetchers.capture import gathers
 from spa_crawler.rules import Selector, Step
 
 if TYPE_CHECKING:
@@ -22,11 +23,6 @@ if TYPE_CHECKING:
 
 _CLICKED = ("aimed", "clicked")
 _MOST_FRUITLESS = 3  # Clicks in a row that change the page but bring no rows.
-
-
-def gathers(step: Step) -> bool:
-    """Whether rows that leave the DOM during this step are kept."""
-    return step.action == "scroll" or step.all or step.repeat is not None
 
 
 def _goes_through_a_list(step: Step) -> bool:

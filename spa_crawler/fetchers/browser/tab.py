@@ -52,7 +52,7 @@ class Tab:
         self.chromium = chromium
         self.page = page
         self.screen = Screen(page, session)
-        self.traffic = Traffic(page, network.scope)
+        self.traffic = Traffic(page, network.scope, network.rules.login)
         self.loads = 0
         self.routes = 0
         self.reusable = True

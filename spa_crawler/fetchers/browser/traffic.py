@@ -15,10 +15,12 @@ from spa_crawler.fetchers.browser.habits import Habits
 from spa_crawler.fetchers.browser.page_script import CUT_OFF
 from spa_crawler.fetchers.browser.reading import Reading, leaves
 from spa_crawler.fetchers.credentials import split_credentials
+from spa_crawler.fetchers.session import is_sign_in_page
 from spa_crawler.limits import MAX_REPLY_BYTES
 from spa_crawler.model import Exchange
 from spa_crawler.rules import Matcher, Scope
-from spa_crawler.urls import split
+from spa_crawler.rules.settings import Login
+from spa_crawler.urls import resolve, split
 
 _DATA = ("fetch", "xhr")
 _AWAITED = ("script", "stylesheet", "document")  # The page's own script cannot see these load.
@@ -40,6 +42,7 @@ class _Call:
     response: Response | None = None
     failure: str | None = None
     finished: bool = False
+    sent_to_sign_in: bool = False
 
     @property
     def status(self) -> int:
@@ -48,11 +51,15 @@ class _Call:
 
     @property
     def failed(self) -> bool:
-        return self.status >= 400 or (self.failure is not None and not self.failure.endswith(_NOT_FAILURES))
+        broke = self.failure is not None and not self.failure.endswith(_NOT_FAILURES)
+        return self.status >= 400 or broke or self.sent_to_sign_in
 
     @property
     def identity(self) -> tuple[str, str, bytes | None]:
         return self.request.method, _CACHE_BUSTER.sub("", self.url), self.request.post_data_buffer
+
+    def as_failure(self) -> Exchange:
+        return replace(self.exchange(), status=401) if self.sent_to_sign_in else self.exchange()
 
     def exchange(self, body: bytes = b"") -> Exchange:
         headers = self.response.headers if self.response else {}
@@ -61,11 +68,11 @@ class _Call:
 
 
 class Traffic:
-    def __init__(self, page: Page, scope: Scope) -> None:
+    def __init__(self, page: Page, scope: Scope, login: Login | None) -> None:
         self.responses: list[Exchange] = []
         self.arrived: set[str] = set()  # The URLs of scripts and frames, which may not have run yet.
         self.broken_document: str | None = None
-        self._scope = scope
+        self._scope, self._login = scope, login
         self._page_url = "http://localhost/"
         self._matchers: Sequence[Matcher] = ()
         self._keep_all = False
@@ -124,7 +131,7 @@ class Traffic:
         # A success before the page was loaded again gave this load nothing.
         mended = {call.identity: call.load for call in self._calls.values() if call.status and not call.failed}
         lasting = (call for call in failed if mended.get(call.identity, -1) < call.load)
-        return tuple({call.identity: call.exchange() for call in lasting}.values())
+        return tuple({call.identity: call.as_failure() for call in lasting}.values())
 
     def tokens(self) -> list[str]:
         sent = (header for call in self._calls.values() for header in call.request.headers.items())
@@ -160,6 +167,9 @@ class Traffic:
     def _answered(self, response: Response) -> None:
         if call := self._calls.get(response.request):
             call.response = response
+            if self._login and call.kind in _DATA and 300 <= response.status < 400:
+                target = resolve(response.headers.get("location", ""), call.url) or call.url
+                call.sent_to_sign_in = is_sign_in_page(self._login, target, asked=call.url)
             if self._keep_all and call.kind in _DATA and "event-stream" not in response.headers.get("content-type", ""):
                 self._loading[call.request] = call  # Even a body that the page does not read is wanted.
 
@@ -192,8 +202,14 @@ class Traffic:
             return True
         if trackers.is_tracking(call.request.method, call.url, self._page_url):
             return False
+        if self._login and call.as_failure().status in (401, 403) and self._has_answered(call):
+            return True  # The session has ended half way.
         passing = call.status in (0, 408, 429) or call.status >= 500
         return (passing and self._is_own(call.url)) or call.url in self._habits.scripts
+
+    def _has_answered(self, call: _Call) -> bool:
+        path = call.url.partition("?")[0]
+        return any(200 <= one.status < 300 and one.url.partition("?")[0] == path for one in self._calls.values())
 
     def _is_own(self, url: str) -> bool:
         theirs, ours = split(url), split(self._page_url)
