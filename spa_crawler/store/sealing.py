@@ -13,7 +13,8 @@ from spa_crawler.text import HIDDEN, SHORTEST_SECRET, spellings
 
 _MARK = re.compile("\uf8f0[0-9a-f]{6}\uf8f1")
 _CREDENTIAL = re.compile(
-    rf"([?&][\w.-]*?(?:key|token|secret|password|auth|sig|signature|app_?id)=)[^&#]*?{_MARK.pattern}[^&#]*", re.IGNORECASE
+    rf"([?&][\w.-]*?(?:key|token|secret|password|auth|sig|signature|app_?id)=)[^&#]*?{_MARK.pattern}[^&#]*",
+    re.IGNORECASE,
 )
 _EXTRAS = ("method", "body", "carried", "kind", "listed", "named")
 _extras_of = attrgetter(*_EXTRAS)
