@@ -106,11 +106,10 @@ def _handling(rule: Rule | None) -> tuple[object, ...]:
     """What a rule has the browser do or capture. Fields that only read the result are no part of it."""
     if rule is None:
         return ()
-    clicks = [follow.click for follow in rule.follow or () if follow.click]
     # Rows are gathered while the page moves, and found again by their key.
     rows = (rule.each, [rule.fields.get(name) for name in rule.key], bool(rule.open) and reads_page(rule))
     gathered = (rows, link_selectors(rule)) if is_watched(rule) else ()
-    parts = (rule.wait, rule.steps, rule.frame, rule.open, gathered, clicks, rule.response_matchers)
+    parts = (rule.wait, rule.steps, rule.frame, rule.open, gathered, rule.click_selectors, rule.response_matchers)
     return parts if any(parts) else ()
 
 

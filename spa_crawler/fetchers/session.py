@@ -17,7 +17,7 @@ from spa_crawler.rules.settings import Login
 
 log = logging.getLogger("spa_crawler")
 
-_DENIED = (401, 403)
+DENIED = (401, 403)
 _HTML = ("text/html", "application/xhtml+xml")
 _SIGN_IN_WORDS = re.compile(r"log[-_]?[io]n|sign[-_]?[io]n|auth|sso|saml|session|account", re.IGNORECASE)
 _TRIES_WITHOUT_SUCCESS = 3  # Then no page is going to have the check, and more sign-ins could lock the account.
@@ -142,7 +142,7 @@ class SignedIn:
         result = await self._attempt(request)
         if not isinstance(result, _Doubt):
             return result
-        if isinstance(result.otherwise, Page) and result.otherwise.status not in _DENIED:
+        if isinstance(result.otherwise, Page) and result.otherwise.status not in DENIED:
             # The page has its check, and a new session has not helped its call.
             self._routine_denials |= _denied_calls(result.otherwise)
             return result.otherwise
@@ -217,7 +217,7 @@ class SignedIn:
                 return page
             sign = f'has no "{self._login.check}"'
             return _Doubt(sign, FetchError("not signed in", f"the page {sign} (login.check)", Fault.LASTING))
-        if page.status in _DENIED and not is_read:
+        if page.status in DENIED and not is_read:
             return _Doubt(f"gives HTTP {page.status}", page)
         if denials := _denied_calls(page) - self._routine_denials:
             return _Doubt(f"gets HTTP {min(denials)[0]} for its data", page)
@@ -245,4 +245,4 @@ def is_sign_in_page(login: Login, url: str, asked: str = "") -> bool:
 
 def _denied_calls(page: Page) -> set[tuple[int, str]]:
     """Each status, with its URL less the query and the numbers."""
-    return {(call.status, re.sub(r"\?.*|\d+", "", call.url)) for call in page.failed_calls if call.status in _DENIED}
+    return {(call.status, re.sub(r"\?.*|\d+", "", call.url)) for call in page.failed_calls if call.status in DENIED}

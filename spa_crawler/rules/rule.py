@@ -223,6 +223,10 @@ class Rule(Section):
         numbered = enumerate(self.follow or ())
         return {f"{self.name} {number}": one for number, one in numbered if one.field or one.selector or one.json}
 
+    @property
+    def click_selectors(self) -> list[Selector]:
+        return [follow.click for follow in self.follow or () if follow.click]
+
     @cached_property
     def response_matchers(self) -> tuple[Matcher, ...]:
         return tuple(dict.fromkeys(field.response for field in self.all_fields() if field.response))
@@ -230,7 +234,7 @@ class Rule(Section):
     def browser_keys(self) -> list[str]:
         """The keys in use that only a browser can act on."""
         used = [name for name in ("wait", "steps", "frame", "open") if getattr(self, name)]
-        used += ["click"] if any(follow.click for follow in self.follow or ()) else []
+        used += ["click"] if self.click_selectors else []
         return used + (["response"] if self.response_matchers else [])
 
     def via_link(self, url: str) -> Link:

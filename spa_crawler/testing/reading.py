@@ -90,7 +90,7 @@ class Reader:
     def links_of(self, page: Page) -> list[str] | None:
         """None if the page's snapshot has all its links."""
         rule = self._fetched_by(page)
-        clicks = [follow.click.text for follow in rule.follow or () if follow.click] if rule else []
+        clicks = [selector.text for selector in rule.click_selectors] if rule else []
         if rule and is_watched(rule):
             return [*(selector.text for selector in link_selectors(rule)), *clicks]
         return clicks or None

@@ -62,7 +62,7 @@ async def interact(tab: "Tab", request: Request) -> Found:
 async def follow_clicks(tab: "Tab", request: Request) -> tuple[str, ...]:
     """Where the rule's `follow: {click}` targets lead. This spoils the page, so it comes after the snapshot."""
     rule = request.rule
-    selectors = click_selectors(rule)
+    selectors = rule.click_selectors if rule else []
     if not (rule and selectors) or await _is_dead_end(tab, request, rule) or await _is_for_no_steps(tab, rule):
         return ()
     urls: dict[str, None] = {}
@@ -113,7 +113,7 @@ async def _play(tab: "Tab", rule: Rule, watcher: Watcher | None, check: bool) ->
         await wait_for(tab, frames, wait, rule.where)
     await steps.run(rule.steps[:start])
     await frames.require()
-    if start < len(rule.steps) or rule.open:
+    if is_watched(rule):
         tab.bookmark = await Bookmark.take(tab)
         if check and any(step.repeat for step in rule.steps):
             await _check_first_rows(tab, rule)
@@ -142,15 +142,11 @@ async def _check_first_rows(tab: "Tab", rule: Rule) -> None:
 
 async def _compare_beginnings(tab: "Tab", rule: Rule) -> None:
     """A site may keep the list's place where no bookmark reaches, as on its server."""
-    for selector in click_selectors(rule):
+    for selector in rule.click_selectors:
         shown = await _shown(tab, (selector,))
         first = tab.first_targets.setdefault(selector, shown)
         if first and first.isdisjoint(shown):
             tab.warn(f'{rule.where}: loaded again, the list began elsewhere, so some of "{selector}" may be unclicked')
-
-
-def click_selectors(rule: Rule | None) -> list[Selector]:
-    return [follow.click for follow in (rule.follow if rule else None) or () if follow.click]
 
 
 def _lists(rule: Rule) -> list[Selector]:

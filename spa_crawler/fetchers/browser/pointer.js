@@ -159,5 +159,5 @@
 
   const labels = (selector) => find(selector).map((element) => textOf(element));
 
-  return { press, aim, landed, control, choose, releaseKey, isDisabled, labels, state: (selector) => stateOf(first(selector)) };
+  return { press, aim, landed, control, choose, releaseKey, isDisabled, labels, TABLE_ROW, state: (selector) => stateOf(first(selector)) };
 })

@@ -42,7 +42,7 @@
     for (const element of elements) for (const holder of lineage(element)) shares.set(holder, (shares.get(holder) ?? 0) + 1);
     return (element) => {
       const own = [...lineage(element)].filter((holder) => shares.get(holder) === 1).slice(0, FARTHEST_ROW);
-      return own.find((holder) => holder.matches("tr, [role=row]")) ?? own.at(-1) ?? element;
+      return own.find((holder) => holder.matches(tools.TABLE_ROW)) ?? own.at(-1) ?? element;
     };
   }
 

@@ -15,7 +15,7 @@ from spa_crawler.fetchers.browser.habits import Habits
 from spa_crawler.fetchers.browser.page_script import CUT_OFF
 from spa_crawler.fetchers.browser.reading import Reading, leaves
 from spa_crawler.fetchers.credentials import split_credentials
-from spa_crawler.fetchers.session import is_sign_in_page
+from spa_crawler.fetchers.session import DENIED, is_sign_in_page
 from spa_crawler.limits import MAX_REPLY_BYTES
 from spa_crawler.model import Exchange
 from spa_crawler.rules import Matcher, Scope
@@ -45,14 +45,16 @@ class _Call:
     sent_to_sign_in: bool = False
 
     @property
+    def broke(self) -> bool:
+        return self.failure is not None and not self.failure.endswith(_NOT_FAILURES)
+
+    @property
     def status(self) -> int:
-        broke = self.failure is not None and not self.failure.endswith(_NOT_FAILURES)
-        return self.response.status if self.response and not broke else 0
+        return self.response.status if self.response and not self.broke else 0
 
     @property
     def failed(self) -> bool:
-        broke = self.failure is not None and not self.failure.endswith(_NOT_FAILURES)
-        return self.status >= 400 or broke or self.sent_to_sign_in
+        return self.status >= 400 or self.broke or self.sent_to_sign_in
 
     @property
     def identity(self) -> tuple[str, str, bytes | None]:
@@ -202,7 +204,7 @@ class Traffic:
             return True
         if trackers.is_tracking(call.request.method, call.url, self._page_url):
             return False
-        if self._login and call.as_failure().status in (401, 403) and self._has_answered(call):
+        if self._login and (call.sent_to_sign_in or call.status in DENIED) and self._has_answered(call):
             return True  # The session has ended half way.
         passing = call.status in (0, 408, 429) or call.status >= 500
         return (passing and self._is_own(call.url)) or call.url in self._habits.scripts

@@ -7,7 +7,7 @@ from typing import Any
 
 from spa_crawler.errors import Fault, FetchError
 from spa_crawler.fetchers.browser.conclusion import Conclusion
-from spa_crawler.fetchers.browser.interact import Found, click_selectors, follow_clicks, interact, needs_interaction
+from spa_crawler.fetchers.browser.interact import Found, follow_clicks, interact, needs_interaction
 from spa_crawler.fetchers.browser.items import watch_items
 from spa_crawler.fetchers.browser.readiness import View
 from spa_crawler.fetchers.browser.reading import Reading
@@ -36,7 +36,7 @@ class Visit:
         self._mode: Mode = "browser"
         rule = request.rule
         self._interactive = bool(rule and (rule.wait or rule.steps or rule.frame or rule.open))
-        self._touches = bool(rule and (rule.steps or rule.open or click_selectors(rule)))
+        self._touches = bool(rule and (rule.steps or rule.open or rule.click_selectors))
         self._rows: tuple[Row, ...] | None = None
         self._links: tuple[str, ...] = ()
         self._last: Reading | None = None
