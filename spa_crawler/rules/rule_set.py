@@ -196,12 +196,13 @@ class RuleSet(Section):
         return hashlib.sha256(redact(json.dumps(deciding, default=_essence)).encode()).hexdigest()
 
     def visitor(self) -> str:
-        """A hash of who the site takes the crawler for. It is slow to make, since passwords go into it."""
+        """A hash of who the site takes the crawler for. It is slow to make if a password may be in it."""
         saved = self.login.state if self.login else None
         session = saved.read_bytes() if saved and os.access(saved, os.R_OK) and saved.is_file() else b""
-        identity = [self.user_agent, self.headers, self.cookies, self.setup, self.login, self.survey.credentials]
-        text = json.dumps([*identity, self.browser.locale, self.browser.viewport, self.browser.block], default=_essence)
-        return hashlib.scrypt(text.encode() + session, salt=b"spa-crawler", n=2**12, r=8, p=1, dklen=4).hex()
+        private = [self.headers, self.cookies, self.setup, self.login, self.survey.credentials]
+        public = [self.user_agent, self.browser.locale, self.browser.viewport, self.browser.block]
+        text, cost = json.dumps([*private, *public], default=_essence), 2**12 if any(private) else 2
+        return hashlib.scrypt(text.encode() + session, salt=b"spa-crawler", n=cost, r=8, p=1, dklen=4).hex()
 
 
 def _essence(value: Any) -> object:

@@ -18,13 +18,13 @@ def given_out(crawl: int) -> str:
     )
 
 
-def differing(crawl: int, earlier: int | None) -> str:
+def differing(crawl: int, earlier: int | None, among: str = "1 = 1") -> str:
     """The FROM of the records that differ, as `r`, with the ids `new` and `old`."""
     numbers = (crawl,) if earlier is None else (crawl, earlier, -earlier)
-    sides = " UNION ALL ".join(f"SELECT name, id, digest, crawl {given_out(number)}" for number in numbers)
+    sides = " UNION ALL ".join(f"SELECT name, id, digest, crawl, rule {given_out(number)}" for number in numbers)
     return (
         f"FROM (SELECT max(CASE WHEN crawl = {crawl} THEN id END) AS new, "
-        f"max(CASE WHEN crawl <> {crawl} THEN id END) AS old FROM ({sides}) sides "
+        f"max(CASE WHEN crawl <> {crawl} THEN id END) AS old FROM ({sides}) sides WHERE {among} "
         "GROUP BY name HAVING count(*) = 1 OR min(digest) <> max(digest)) pairs "
         "JOIN records r ON r.id = coalesce(new, old)"
     )

@@ -41,10 +41,10 @@ def pages(crawl: Crawl) -> Iterator[bytes]:
 def changes(crawl: Crawl, earlier: Crawl | None, complete: bool, rule: str | None) -> Iterator[tuple[str, Stored]]:
     """The records that were added, changed or removed. None is removed because its page could not be read."""
     gone = "1 = 1" if complete else is_surely_gone(crawl.id)
+    source = differing(crawl.id, earlier.id if earlier else None, among="rule = coalesce(?, rule)")
     rows = crawl.database.stream(
         "SELECT CASE WHEN old IS NULL THEN 'added' WHEN new IS NULL THEN 'removed' ELSE 'changed' END, "
-        f"name, rule, json {differing(crawl.id, earlier.id if earlier else None)} "
-        f"WHERE rule = coalesce(?, rule) AND (new IS NOT NULL OR {gone}) ORDER BY crawl DESC, url, id",
+        f"name, rule, json {source} WHERE new IS NOT NULL OR {gone} ORDER BY crawl DESC, url, id",
         rule,
     )
     for change, name, its_rule, json in rows:
