@@ -150,6 +150,8 @@ _Callback = Annotated[
 class Rule(Section):
     """A rule: one kind of page."""
 
+    derived = ("parent_fields", "picking_follows")
+
     name: v.Name = key("Names the records' _rule, and their table in a database.", "page")
     match: v.Match | None = key("The URLs that the rule is for. All by default.")
     when: v.Target | None = key("The rule extracts only from pages that have this selector.")

@@ -42,6 +42,8 @@ _PUBLIC_HEADERS = ("accept", "accept-language", "accept-encoding", "content-type
 class RuleSet(Section):
     """The top level: a spa-crawler rule set."""
 
+    derived = ("_index", "_recent")
+
     start: Annotated[tuple[Start, ...], ONE_OR_MORE] = key("Where the crawl begins.", ...)
     sitemaps: settings.Sitemaps = key("true reads the site's own sitemaps; or a list of their URLs.", False)
     scope: settings.ScopeSettings = key("Which URLs may be queued.", settings.ScopeSettings.model_construct())
@@ -147,12 +149,6 @@ class RuleSet(Section):
             for number, rule in enumerate(self.rules)
             for anchor in ([pattern.anchor for pattern in rule.match.patterns] if rule.match else [ANYWHERE])
         )
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        copy = super().model_copy(update=update, deep=deep)
-        for derived in ("_index", "_recent"):  # The copy may have other rules.
-            vars(copy).pop(derived, None)
-        return copy
 
     def mode_of(self, rule: Rule | None) -> str:
         return rule.fetch if rule and rule.fetch else self.fetch

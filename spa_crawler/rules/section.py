@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetJsonSchemaHandler, model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -43,6 +43,7 @@ ONE_OR_MORE = _OneOrMore(lambda value: value if isinstance(value, list | tuple) 
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, arbitrary_types_allowed=True)
+    derived: ClassVar[tuple[str, ...]] = ()  # Cached properties that a copy with other values must not inherit.
 
     shorthand: ClassVar[Schema | None] = None  # What `expand` takes in place of a mapping.
     where: SkipJsonSchema[str] = Field("rules", repr=False)
@@ -94,6 +95,12 @@ class Section(BaseModel):
                 long_form = {name: schema.pop(name) for name in list(schema) if name not in ("title", "description")}
                 schema.update(either(long_form, cls.shorthand))
         return reference
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        for name in self.derived:
+            vars(copy).pop(name, None)
+        return copy
 
     def given(self, *names: str) -> list[str]:
         """Those of these keys that were typed."""
